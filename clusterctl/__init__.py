@@ -1,0 +1,1 @@
+"""Fast clustering of tables: the Python API."""

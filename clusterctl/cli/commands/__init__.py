@@ -1,0 +1,1 @@
+"""One module per command. Each imports NumPy only once it runs, so that help is instant."""

@@ -1,0 +1,38 @@
+"""`@kernel`: a hot loop, compiled by Numba on first use, cached, and run without the GIL."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar, cast, overload
+
+import numba
+
+from clusterctl.core.kernel_cache import KernelCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Enough to vectorise sums. Blanket fastmath would also assume that NaN and infinity never occur.
+REORDERING = {"reassoc", "contract", "nsz", "arcp"}
+
+
+@overload
+def kernel(function: F, /) -> F: ...
+@overload
+def kernel(*, fast: bool = False, inline: bool = False) -> Callable[[F], F]: ...
+def kernel(function: F | None = None, /, *, fast: bool = False, inline: bool = False) -> Any:
+    """Compile a function. `fast` lets arithmetic be reordered; `inline` pastes it into callers.
+
+    Each new combination of argument types, array layouts and read-only flags compiles again.
+    """
+    if function is None:
+        return partial(kernel, fast=fast, inline=inline)
+    compiled = numba.njit(
+        function,
+        nogil=True,
+        error_model="numpy",
+        fastmath=REORDERING if fast else False,
+        inline="always" if inline else "never",
+        no_cfunc_wrapper=True,
+    )
+    # Numba's own cache misses edits to a callee in another file, and fails on a truncated entry.
+    compiled._cache = KernelCache(f"{function.__module__}.{function.__qualname__}")
+    return cast(F, compiled)

@@ -1,0 +1,103 @@
+"""Compiled kernels on disk, one self-checking file for each signature.
+
+An entry is used only if it is whole and was built from exactly these sources. Entries are code, so
+they are kept only in folders that no other user can write.
+"""
+
+import hashlib
+import logging
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import compiler, serialize, sigutils
+from numba.core.runtime import rtsys
+
+CORE = Path(__file__).parent
+
+log = logging.getLogger("clusterctl.compiling")
+
+
+class KernelCache:
+    """Stands in for the cache of one Numba dispatcher."""
+
+    cache_path = None
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """The compiled kernel, or None to have it compiled."""
+        for folder in _folders():
+            with suppress(OSError):
+                entry = (folder / self._file_name(signature, context)).read_bytes()
+                seal, payload = entry[:32], entry[32:]
+                if seal == _seal(payload):
+                    # Loading needs the runtime alone, not the compiler's slow-to-import registries.
+                    rtsys.initialize(context)
+                    return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+        log.info("compiling %s", self.name)
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        """Keep a compiled kernel in the first folder that takes it."""
+        *parts, environments = result._reduce()
+        # Restoring an environment imports its module, and some import SciPy. Empty ones go unused.
+        payload = serialize.dumps((*parts, [each for each in environments if each.consts]))
+        for folder in _folders(create=True):
+            target = folder / self._file_name(signature, result.target_context)
+            with suppress(OSError), tempfile.TemporaryDirectory(dir=folder) as staging:
+                staged = Path(staging, "entry")
+                staged.write_bytes(_seal(payload) + payload)
+                staged.chmod(0o644)
+                staged.replace(target)
+                return
+
+    def flush(self) -> None:
+        """Nothing is held in memory."""
+
+    def _file_name(self, signature: Any, context: Any) -> str:
+        arguments, _ = sigutils.normalize_signature(signature)
+        target = (str(CORE), sys.version, context.codegen().magic_tuple(), str(arguments))
+        return f"{self.name}-{hashlib.sha256(repr(target).encode()).hexdigest()[:16]}"
+
+
+def _folders(create: bool = False) -> Iterator[Path]:
+    """The folders that only this user, or whoever installed the package, can write."""
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    scratch = os.environ.get("TMPDIR") or "/tmp"
+    usual = [
+        CORE / "__pycache__" / "kernels",
+        Path(user_cache, "clusterctl"),
+        Path(scratch, f"clusterctl-{os.getuid()}"),
+    ]
+    chosen = os.environ.get("CLUSTERCTL_CACHE_DIR")
+    for folder in [Path(chosen)] if chosen else filter(Path.is_absolute, usual):
+        try:
+            if create:
+                folder.mkdir(mode=0o755, parents=True, exist_ok=True)
+            owners, status = {folder.lstat().st_uid, folder.stat().st_uid}, folder.stat()
+        except OSError:
+            continue
+        if owners <= {os.getuid(), CORE.stat().st_uid} and not status.st_mode & 0o022:
+            yield folder
+
+
+def _seal(payload: bytes) -> bytes:
+    return hashlib.sha256(_sources() + payload).digest()
+
+
+@cache
+def _sources() -> bytes:
+    digest = hashlib.sha256(f"{numba.__version__} {np.__version__}".encode())
+    for path in sorted(CORE.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.digest()

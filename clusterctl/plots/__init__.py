@@ -1,0 +1,1 @@
+"""Values in, figure out: the only package that knows matplotlib."""

@@ -1,0 +1,109 @@
+"""How a setting is declared.
+
+One dataclass field gives the flag, default, bounds, help line, man page entry and record in the
+model file. A field whose type is itself `Settings` contributes all of that class's flags.
+"""
+
+import math
+import operator
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+from clusterctl.errors import UsageError
+
+T = TypeVar("T")
+
+MAX_CLUSTERS = 10_000
+
+
+@dataclass(frozen=True)
+class Option:
+    """What a field's name, type and default leave unsaid."""
+
+    help: str
+    short: str | None = None
+    metavar: str | None = None
+    parse: Callable[[str], Any] | None = None  # from the typed text; raises ValueError
+    repeatable: bool = False  # the field is a tuple: of each use, or of all that `parse` returns
+    positional: bool = False
+    at_least: float | None = None
+    above: float | None = None
+    at_most: float | None = None
+    below: float | None = None
+
+    def check(self, flag: str, number: float) -> None:
+        """Refuse a number that is out of bounds or not finite."""
+        if isinstance(number, float) and not math.isfinite(number):
+            raise UsageError(f"{flag} must be a finite number, not {number}")
+        for words, holds, bound in (
+            ("at least", operator.ge, self.at_least),
+            ("above", operator.gt, self.above),
+            ("at most", operator.le, self.at_most),
+            ("below", operator.lt, self.below),
+        ):
+            if bound is not None and not holds(number, bound):
+                raise UsageError(f"{flag} must be {words} {bound:,}, not {number}")
+
+
+def option(default: T, help: str, **details: Any) -> T:
+    """Declare a setting. `details` are the other fields of `Option`."""
+    return field(default=default, metadata={"option": Option(help, **details)})
+
+
+def flag(name: str) -> str:
+    """The command-line spelling of a field's name."""
+    return f"-{name}" if name == "k" else f"--{name.replace('_', '-')}"
+
+
+def choices(annotation: Any) -> tuple[str, ...]:
+    """The values of a `Literal`, or of a `Literal | None`; empty for any other type."""
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)
+    return tuple(choice for member in get_args(annotation) for choice in choices(member))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A group of options, checked when it is made."""
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value, declared = getattr(self, each.name), each.metadata.get("option")
+            if declared is None or value is None:
+                continue
+            allowed = choices(each.type)
+            if isinstance(value, range):
+                if not value:
+                    raise UsageError(f"{flag(each.name)} is an empty range: write it as LOW..HIGH")
+                declared.check(flag(each.name), value[0])
+                declared.check(flag(each.name), value[-1])
+            elif isinstance(value, int | float):
+                declared.check(flag(each.name), value)
+            elif allowed and isinstance(value, str) and value not in allowed:
+                listed = ", ".join(allowed)
+                raise UsageError(f"{flag(each.name)} must be one of {listed}, not {value!r}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seeded(Settings):
+    """The settings of anything that makes random choices."""
+
+    seed: int = option(0, "Seed for every random choice.", metavar="N", at_least=0)
+
+
+def parse_k(text: str) -> int | range:
+    """A number of clusters, `3`, or an inclusive range of them, `2..12`."""
+    match = re.fullmatch(r"\s*(\d+)\s*(?:(?:\.\.|-)\s*(\d+)\s*)?", text)
+    if not match:
+        raise ValueError("expected a number, as in 3, or a range, as in 2..12")
+    return range(int(match[1]), int(match[2]) + 1) if match[2] else int(match[1])
+
+
+def parse_size(text: str) -> int:
+    """Bytes, from `512M` or `1.5G`."""
+    match = re.fullmatch(r"(\d+\.?\d*)\s*([KMGT]?)I?B?", text.strip().upper())
+    if not match:
+        raise ValueError("expected a size, as in 512M or 4G")
+    return int(float(match[1]) * (1 << 10 * ["", "K", "M", "G", "T"].index(match[2])))
