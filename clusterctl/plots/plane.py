@@ -1,0 +1,122 @@
+"""The flat view of a table: its two columns, a strip for one, or a projection for more.
+
+The projection is onto the first two principal components of the standardised columns, found from a
+sample. It is linear, so a Gaussian in the table is a Gaussian in the picture.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from clusterctl.core.arrays import Floats
+from clusterctl.core.blocks import as_blocks
+from clusterctl.core.columns import describe
+from clusterctl.plots.canvas import plain
+
+SAMPLE_CELLS = 2_000_000
+NAMED_COLUMNS = 3  # in the label of a projected axis
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A linear map from rows of d columns to points of the picture."""
+
+    origin: Floats  # d
+    basis: Floats  # d × 2
+    x_label: str
+    y_label: str
+    geographic: bool = False
+
+    @classmethod
+    def of(cls, rows: Floats, names: Sequence[str], *, geographic: bool = False) -> "Plane":
+        """The view of n × d rows, which may have gaps. Geographic rows are latitude, longitude."""
+        labels = [plain(name, 45) for name in names]
+        if len(names) == 1:
+            return cls(np.zeros(1), np.eye(1, 2), labels[0], "")
+        if len(names) > 2:
+            return _principal_plane(rows, names)
+        x, y = (1, 0) if geographic else (0, 1)
+        return cls(np.zeros(2), np.eye(2)[[x, y]], labels[x], labels[y], geographic)
+
+    @property
+    def is_strip(self) -> bool:
+        """Whether there is one column, so that height means nothing."""
+        return len(self.origin) == 1
+
+    @property
+    def is_projection(self) -> bool:
+        """Whether there are more columns than axes."""
+        return len(self.origin) > 2
+
+    def points(self, rows: Floats) -> Floats:
+        """n × 2 points. A projection takes a gap as the column's mean; elsewhere it stays NaN."""
+        offsets = rows - self.origin
+        if self.is_projection:
+            offsets[np.isnan(offsets)] = 0.0
+        return offsets @ self.basis
+
+    def scattered(self, rows: Floats) -> Floats:
+        """Like `points`, but spread over the height of a strip."""
+        points = self.points(rows)
+        if self.is_strip:
+            points[:, 1] = np.random.default_rng(0).uniform(-1, 1, len(points))
+        return points
+
+    def covariances(self, covariances: Floats) -> Floats:
+        """k × 2 × 2 covariances, from k × d × d ones or k × d variances."""
+        if covariances.ndim == 2:
+            return (self.basis.T * covariances[:, None, :]) @ self.basis
+        return self.basis.T @ covariances @ self.basis
+
+    def frame(self, axes: Axes, points: Floats) -> None:
+        """Name the axes, and fix their limits around these n × 2 points."""
+        (left, right), (bottom, top) = limits(points[:, 0]), limits(points[:, 1])
+        axes.set(xlabel=self.x_label, ylabel=self.y_label, xlim=(left, right), ylim=(bottom, top))
+        if self.is_strip:
+            axes.set(ylim=(-1.3, 1.3), yticks=[])
+            axes.spines["left"].set_visible(False)
+        if self.geographic and 0.2 < (right - left) / (top - bottom) < 5:
+            axes.set_aspect(1 / max(np.cos(np.radians((bottom + top) / 2)), 0.2))
+
+
+def limits(values: Floats) -> tuple[float, float]:
+    """A range for an axis that holds every value, but for a few that would squash the rest."""
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return -1.0, 1.0
+    lower, upper = np.quantile(values, [0.01, 0.99], method="nearest")
+    reach = 2 * (upper - lower) or np.inf
+    near = values[(values >= lower - reach) & (values <= upper + reach)]
+    low, high = float(near.min()), float(near.max())
+    margin = max(0.05 * (high - low), 1e-12 * abs(high)) if high > low else abs(high) / 10 or 1.0
+    return low - margin, high + margin
+
+
+def _principal_plane(rows: Floats, names: Sequence[str]) -> Plane:
+    size = min(len(rows), max(SAMPLE_CELLS // len(names), 1000))
+    sample = rows[np.sort(np.random.default_rng(0).choice(len(rows), size, replace=False))]
+    stats = describe(as_blocks(sample, gaps=True))
+    spread = np.where(stats.spread > 0, stats.spread, np.inf)
+    standard = np.nan_to_num((sample - stats.mean) / spread)
+    variances, directions = np.linalg.eigh(standard.T @ standard)
+    shares, directions = variances[:-3:-1] / (variances.sum() or 1.0), directions[:, :-3:-1]
+    directions = directions * np.sign(directions[np.abs(directions).argmax(axis=0), [0, 1]])
+    x_label, y_label = (
+        f"Principal component {axis + 1} ({abs(shares[axis]):.0%} of the variance)\n"
+        + _recipe(directions[:, axis], names)
+        for axis in range(2)
+    )
+    return Plane(stats.mean, directions / spread[:, None], x_label, y_label)
+
+
+def _recipe(direction: Floats, names: Sequence[str]) -> str:
+    """The columns that count most along a direction, as in `0.71 height − 0.52 age …`."""
+    largest = np.argsort(-np.abs(direction), kind="stable")[:NAMED_COLUMNS]
+    terms = " ".join(
+        f"{'−' if direction[column] < 0 else '+'} {abs(direction[column]):.2f} "
+        + plain(names[column], 15)
+        for column in largest
+    )
+    return terms.removeprefix("+ ") + (" …" if len(names) > NAMED_COLUMNS else "")

@@ -1,0 +1,182 @@
+"""Rows as dots, coloured by cluster.
+
+A large table is drawn from a seeded sample in which every cluster appears, so the cost hardly grows
+with the rows. Dots are rasterised, which keeps SVG and PDF files small. Clusters also carry their
+numbers, so that colour is never the only cue.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from clusterctl.core.arrays import NOISE, Floats, Ints
+from clusterctl.plots.canvas import INK, color, colors, new_figure, plain
+from clusterctl.plots.plane import Plane
+
+MOST_DOTS = 40_000
+FEWEST_OF_A_CLUSTER = 20
+MOST_IN_LEGEND = 20
+MOST_NUMBERED = 50
+
+
+def clusters(
+    rows: Floats,
+    labels: Ints,
+    names: Sequence[str],
+    *,
+    centers: Floats | None = None,
+    title: str = "",
+    geographic: bool = False,
+    cluster_names: Mapping[int, str] | None = None,
+) -> Figure:
+    """n × d rows coloured by their n labels, with a cross at each of m × d centres."""
+    plane = Plane.of(rows, names, geographic=geographic)
+    figure = new_figure(title, (8.0, 3.6 if plane.is_strip else 5.6))
+    axes = figure.add_subplot()
+    dots = Dots.of(plane, rows, labels)
+    dots.frame(axes)
+    dots.draw(axes, colors(labels[dots.chosen]))
+    if centers is not None:
+        mark_centers(axes, plane.points(centers))
+    number_clusters(axes, *_middles(dots.points, labels[dots.chosen]))
+    numbers, sizes = np.unique(labels, return_counts=True)
+    cluster_legend(axes, numbers, sizes, cluster_names)
+    return figure
+
+
+@dataclass(frozen=True)
+class Dots:
+    """The rows of a table that a picture shows, in the order of drawing."""
+
+    plane: Plane
+    chosen: Ints  # m positions in the table
+    points: Floats  # m × 2
+    total: int  # the rows in the table
+    undrawn: int  # rows of the sample that a gap leaves without a place
+
+    @classmethod
+    def of(
+        cls, plane: Plane, rows: Floats, labels: Ints | None = None, most: int = MOST_DOTS
+    ) -> "Dots":
+        """About `most` of n × d rows, shuffled so that no cluster hides another; noise first."""
+        labels = np.zeros(len(rows), np.int64) if labels is None else labels
+        _, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        chances = np.maximum(most / max(len(rows), 1), FEWEST_OF_A_CLUSTER / sizes)
+        random = np.random.default_rng(0)
+        chosen = random.permutation(np.flatnonzero(random.random(len(rows)) < chances[groups]))
+        chosen = chosen[np.argsort(labels[chosen] != NOISE, kind="stable")]
+        points = plane.scattered(rows[chosen])
+        placed = np.isfinite(points).all(axis=1)
+        return cls(plane, chosen[placed], points[placed], len(rows), int((~placed).sum()))
+
+    def frame(self, axes: Axes) -> None:
+        """Fit the axes to the dots, and say above them what is not shown as it is."""
+        self.plane.frame(axes, self.points)
+        axes.set_title(self.caption(axes))
+
+    def caption(self, axes: Axes) -> str:
+        """How many rows are drawn, and how many of them lie beyond these axes."""
+        far = int((inside(axes, self.points) != self.points).any(axis=1).sum())
+        sampled = len(self.chosen) + self.undrawn < self.total
+        notes = [
+            f"A sample of {len(self.chosen):,} of the {self.total:,} rows"
+            if sampled
+            else f"{self.total:,} {'row' if self.total == 1 else 'rows'}",
+            "those with gaps are not drawn" if self.undrawn else "",
+            f"{far:,} far out, drawn on the edge" if far else "",
+        ]
+        return "; ".join(filter(None, notes))
+
+    def draw(self, axes: Axes, paint: Any, scale: float = 1.0, **style: Any) -> PathCollection:
+        """Draw the dots in one colour or m of them: the more dots, the smaller and fainter."""
+        count = max(len(self.points), 1)
+        area = scale * float(np.clip(600 / count**0.5, 3, 36))
+        style = {"alpha": float(np.clip(4 / count**0.2, 0.5, 0.9)), "linewidths": 0} | style
+        x, y = inside(axes, self.points).T
+        return axes.scatter(x, y, s=area, c=paint, rasterized=True, clip_on=False, **style)
+
+
+def inside(axes: Axes, points: Floats) -> Floats:
+    """n × 2 points, with those beyond the axes' limits moved to the edge."""
+    low, high = np.transpose([axes.get_xlim(), axes.get_ylim()])
+    return np.asarray(np.clip(points, low, high))
+
+
+def mark_centers(axes: Axes, points: Floats, scale: float = 1.0) -> None:
+    """A cross at each of k × 2 points."""
+    area = scale * float(np.clip(2000 / max(len(points), 1), 10, 80))
+    halo = 0.7 if len(points) <= MOST_NUMBERED else 0.0  # it would hide a small cluster
+    x, y = inside(axes, points).T
+    axes.scatter(x, y, s=area, c=INK, marker="X", edgecolors="white", linewidths=halo, zorder=4)
+
+
+def number_clusters(axes: Axes, numbers: Ints, points: Floats) -> None:
+    """Write k cluster numbers beside k × 2 points, unless there are too many to read."""
+    if len(numbers) > MOST_NUMBERED:
+        return
+    for number, (x, y) in zip(numbers, inside(axes, points), strict=True):
+        box = {"boxstyle": "round,pad=0.22", "fc": "white", "ec": color(number), "alpha": 0.9}
+        axes.annotate(
+            str(number),
+            (x, y),
+            xytext=(6, 6),
+            textcoords="offset points",
+            fontsize=9 if len(numbers) <= MOST_IN_LEGEND else 7,
+            bbox=box,
+            zorder=5,
+            annotation_clip=False,
+        )
+
+
+def cluster_legend(
+    axes: Axes, numbers: Ints, sizes: Ints | Floats, names: Mapping[int, str] | None = None
+) -> None:
+    """A key beside the axes: the largest clusters with their shares of the rows, then noise."""
+    real = np.flatnonzero(numbers != NOISE)
+    listed = np.sort(real[np.argsort(-sizes[real], kind="stable")[:MOST_IN_LEGEND]])
+    entries = []
+    for index in (*listed, *np.flatnonzero(numbers == NOISE)):
+        number, share = int(numbers[index]), sizes[index] / sizes.sum()
+        name = "noise" if number == NOISE else str(number)
+        if names and number in names:
+            name += f" {plain(names[number], 20)}"
+        percent = "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+        entries.append(key(f"{name}  ({percent})", marker="o", color=color(number)))
+    if len(real) > len(listed):
+        entries.insert(len(listed), key(f"and {len(real) - len(listed):,} more"))
+    side_legend(axes, entries, "Cluster")
+
+
+def key(label: str, linestyle: Any = "none", **style: Any) -> Line2D:
+    """An entry for a legend."""
+    return Line2D([], [], label=label, linestyle=linestyle, **style)
+
+
+def side_legend(axes: Axes, entries: Sequence[Line2D], title: str | None = None) -> None:
+    """A legend to the right of the axes, where it hides nothing."""
+    axes.legend(
+        handles=entries,
+        title=title,
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        alignment="left",
+        handletextpad=0.4,
+        borderaxespad=0,
+    )
+
+
+def _middles(points: Floats, labels: Ints) -> tuple[Ints, Floats]:
+    """The clusters, and the dot nearest each one's median: a ring's median is not on the ring."""
+    numbers = np.unique(labels[labels != NOISE])[: MOST_NUMBERED + 1]
+    middles = np.empty((len(numbers), 2))
+    for index, number in enumerate(numbers):
+        own = points[labels == number]
+        offsets = (own - np.median(own, axis=0)) / (np.ptp(own, axis=0) + np.finfo(float).tiny)
+        middles[index] = own[np.square(offsets).sum(axis=1).argmin()]
+    return numbers, middles
