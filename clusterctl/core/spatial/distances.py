@@ -1,0 +1,201 @@
+"""The six metrics, as one formula.
+
+Each is a sum of |gap|^power over columns (the largest gap, if the power is infinite), followed by a
+rising curve. Cosine and haversine are Euclidean between unit vectors. So rows are first embedded as
+*points*, searches compare *reduced* distances between points, and only results go along the curve.
+Gaps are taken directly and added in column order: there is no cancellation, a pair has the same
+distance in every kernel, and the distance to a box never rounds above that to a point inside it.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from clusterctl.core.arrays import Floats
+from clusterctl.core.spatial.lanes import LANES, Lanes, bare, larger, load, spread, step, store
+from clusterctl.core.threads import over_ranges
+from clusterctl.errors import DataError
+from clusterctl.settings.metric import Measured, MetricName
+
+EARTH_RADIUS = 6371.0088  # the mean, in kilometres: the unit of every haversine distance
+ROOT, HALF, ARC = range(3)  # the curves from a reduced distance to a true one
+
+
+class Form(NamedTuple):
+    """A metric as kernels take it, so that one compiled signature serves all."""
+
+    power: float
+    curve: int
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A way to measure the distance between rows."""
+
+    name: MetricName = "euclidean"
+    p: float | None = None
+
+    def __post_init__(self) -> None:
+        Measured(metric=self.name, p=self.p)
+
+    @classmethod
+    def of(cls, settings: Measured) -> Self:
+        """The metric that the settings name."""
+        return cls(settings.metric, settings.p)
+
+    @property
+    def form(self) -> Form:
+        """What a kernel needs to know."""
+        power = self.p or {"manhattan": 1, "chebyshev": math.inf}.get(self.name, 2)
+        return Form(float(power), {"cosine": HALF, "haversine": ARC}.get(self.name, ROOT))
+
+    def embed(self, rows: Floats) -> Floats:
+        """n × d rows as contiguous points. Haversine takes latitude and longitude in degrees."""
+        if self.name == "cosine":
+            rows = _directions(rows)
+        elif self.name == "haversine":
+            rows = _on_the_globe(rows)
+        elif rows.size:
+            _check_range(max(rows.max(), -rows.min()), self.form.power)
+        return np.require(rows, np.float64, ["C", "W"])
+
+    def reduce(self, distance: float) -> float:
+        """A true distance as a reduced one."""
+        power, curve = self.form
+        if curve == HALF:
+            return 2 * distance
+        if curve == ARC:
+            angle = distance / EARTH_RADIUS
+            return (2 * math.sin(angle / 2)) ** 2 if angle < math.pi else math.inf
+        with np.errstate(over="ignore"):
+            return distance if power == math.inf else float(np.power(distance, power))
+
+    def restore(self, reduced: Floats) -> Floats:
+        """Reduced distances, of any shape, as true ones."""
+        distances = np.array(reduced, dtype=np.float64, order="C")
+        _restore(distances.reshape(-1), distances.size, self.form)
+        return distances
+
+    def between(self, rows: Floats, others: Floats) -> Floats:
+        """The n × m true distances from n rows to m others."""
+        points, tiles = self.embed(rows), as_tiles(self.embed(others))
+        table = np.empty((len(points), len(tiles) * LANES))
+        over_ranges(lambda a, b: _fill(points[a:b], tiles, self.form, table[a:b]), len(points), 256)
+        return table[:, : len(others)]
+
+
+def as_tiles(points: Floats) -> Floats:
+    """n × d points as ⌈n / 32⌉ × d × 32. The spare lanes of the last tile are infinitely far."""
+    count, width = points.shape
+    full, rest = divmod(count, LANES)
+    tiles = empty_tiles(count, width)
+    tiles[:full] = points[: full * LANES].reshape(full, LANES, width).transpose(0, 2, 1)
+    tiles[full:, :, :rest] = points[full * LANES :].T
+    return tiles
+
+
+def empty_tiles(count: int, width: int) -> Floats:
+    """Room for `count` points, aligned so that no vector straddles two cache lines."""
+    size = -(-count // LANES) * width * LANES
+    room = np.empty(size + 8)
+    start = -room.ctypes.data % 64 // 8
+    tiles = room[start : start + size].reshape(-1, width, LANES)
+    tiles[-1:] = np.inf
+    return tiles
+
+
+@step
+def accumulate(total: Lanes, gap: Lanes, power: float) -> Lanes:
+    """Reduced distances, after one more column."""
+    if power == 2:
+        return total + gap * gap
+    if power == 1:
+        return total + abs(gap)
+    if power == math.inf:
+        return larger(total, abs(gap))
+    return total + abs(gap) ** power
+
+
+@step
+def reduced_to_tile(point: Floats, tiles: Floats, tile: int, power: float) -> Lanes:
+    """The reduced distances from a point to the 32 points of one tile."""
+    width, total = tiles.shape[1], spread(0.0)
+    for column in range(width):
+        gap = load(tiles, (tile * width + column) * LANES) - point[column]
+        total = accumulate(total, gap, power)
+    return total
+
+
+@bare
+def distances_to_tiles(
+    point: Floats, tiles: Floats, first: int, last: int, form: Form, out: Floats
+) -> None:
+    """True distances from a point to tiles `first:last`, into `out[: 32 * (last - first)]`."""
+    for tile in range(first, last):
+        store(out, (tile - first) * LANES, reduced_to_tile(point, tiles, tile, form.power))
+    _restore(out, (last - first) * LANES, form)
+
+
+@bare
+def _fill(points: Floats, tiles: Floats, form: Form, table: Floats) -> None:
+    for first in range(0, len(tiles), 8):  # few enough to stay in the cache
+        last = min(first + 8, len(tiles))
+        for row in range(len(points)):
+            distances_to_tiles(points[row], tiles, first, last, form, table[row, first * LANES :])
+
+
+@bare
+def _restore(values: Floats, count: int, form: Form) -> None:
+    if form.curve == HALF:
+        for i in range(count):
+            values[i] /= 2
+    elif form.curve == ARC:
+        for i in range(count):
+            if values[i] < math.inf:
+                values[i] = 2 * EARTH_RADIUS * math.asin(math.sqrt(min(values[i], 4.0)) / 2)
+    elif form.power == 2:
+        for i in range(count):
+            values[i] = math.sqrt(values[i])
+    elif 1 < form.power < math.inf:
+        for i in range(count):
+            values[i] **= 1 / form.power
+
+
+def _directions(rows: Floats) -> Floats:
+    largest = np.abs(rows).max(axis=1, keepdims=True)
+    if not largest.all():
+        raise DataError(
+            "a row of zeros has no direction, so no cosine distance: "
+            "drop such rows, or use another --metric"
+        )
+    # Contiguous, so that a row's sum is rounded alike in whatever batch it arrives.
+    tamed = np.ascontiguousarray(rows / largest)
+    return tamed / np.sqrt(np.square(tamed).sum(axis=1, keepdims=True))  # type: ignore[no-any-return]
+
+
+def _on_the_globe(rows: Floats) -> Floats:
+    if rows.shape[1] != 2:
+        raise DataError(
+            f"haversine takes two columns, latitude and longitude, not {rows.shape[1]}: "
+            "name them with -c"
+        )
+    for name, degrees, limit in (("latitude", rows[:, 0], 90), ("longitude", rows[:, 1], 360)):
+        if (outside := np.abs(degrees) > limit).any():
+            raise DataError(
+                f"{name} {degrees[outside][0]:g} is beyond ±{limit}: haversine takes latitude, "
+                "then longitude, in degrees"
+            )
+    # One place has one point: at a pole, and on either side of the date line.
+    north, east = np.radians(rows[:, 0]), np.radians(rows[:, 1] % 360)
+    ring = np.where(np.abs(rows[:, 0]) == 90, 0.0, np.cos(north))
+    return np.column_stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)])
+
+
+def _check_range(largest: float, power: float) -> None:
+    if 1 < power < math.inf and largest and power * math.log10(2 * largest) > 303:
+        raise DataError(
+            f"values near {largest:.3g} overflow when raised to the power {power:g}: "
+            "use --scale standard, or a smaller --p"
+        )

@@ -1,0 +1,161 @@
+"""Thirty-two floats that a kernel treats as one value.
+
+Searches spend their time on short loops over one tile, which the compiler vectorises unreliably.
+`Lanes` says it outright: arithmetic applies to every lane, in whatever vector registers the
+processor has, and a comparison gives an integer with one bit per lane, which `each` goes through.
+The rounding is that of plain floats.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, imputils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from clusterctl.core.jit import kernel
+
+F = TypeVar("F", bound=Callable[..., Any])
+Lanes = Any  # exists only inside kernels
+
+LANES = 32
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+
+
+def bare(function: F) -> F:
+    """A kernel that allocates nothing, so threads do not contend for its arrays' use counts."""
+    compiled: Any = kernel(function)
+    compiled.targetoptions.update(_nrt=False)
+    return compiled  # type: ignore[no-any-return]
+
+
+def step(function: F) -> F:
+    """A part of a kernel: always inlined, so that its lanes stay in registers."""
+    compiled: Any = bare(function)
+    compiled.targetoptions.update(forceinline=True, no_cpython_wrapper=True)
+    return compiled  # type: ignore[no-any-return]
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    pass
+
+
+class _BitsType(types.SimpleIteratorType):  # type: ignore[misc]
+    pass
+
+
+_lanes, _bits = _LanesType("Lanes"), _BitsType("Bits", types.int64)
+register_model(_LanesType)(lambda owner, kind: models.PrimitiveModel(owner, kind, _VECTOR))
+register_model(_BitsType)(
+    lambda owner, kind: models.PrimitiveModel(owner, kind, _WORD.as_pointer())
+)
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    """A number in every lane. Lanes pass through."""
+    if isinstance(value.type, ir.VectorType):
+        return value
+    blank = ir.VectorType(value.type, LANES)(ir.Undefined)
+    first = builder.insert_element(blank, value, _WORD(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _mask(builder: Any, truths: Any) -> Any:
+    return builder.zext(builder.bitcast(truths, ir.IntType(LANES)), _WORD)
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *values: Any) -> Any:
+        shape = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
+        function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.v{LANES}f64")
+        return builder.call(function, values)
+
+    return emit
+
+
+def _read(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), LANES)
+    address = builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
+    return builder.load(address, align=1, typ=vector)
+
+
+def larger(left: Lanes, right: Lanes) -> Lanes:
+    """The larger value in each lane."""
+
+
+def _define(function: Any, result: Any, emit: Callable[..., Any]) -> None:
+    """Give `function` a meaning for lanes and lanes, and for lanes and a float."""
+    pairs = [(_lanes, _lanes), (_lanes, types.float64), (types.float64, _lanes)]
+    type_callable(function)(
+        lambda _: lambda left, right: result if (left, right) in pairs else None
+    )
+    for pair in pairs:
+        lower_builtin(function, *pair)(
+            lambda _, builder, __, values: emit(builder, *(_spread(builder, v) for v in values))
+        )
+
+
+_define(operator.add, _lanes, ir.IRBuilder.fadd)
+_define(operator.sub, _lanes, ir.IRBuilder.fsub)
+_define(operator.mul, _lanes, ir.IRBuilder.fmul)
+_define(operator.pow, _lanes, _llvm("pow"))
+_define(larger, _lanes, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+_define(operator.lt, types.int64, lambda b, x, y: _mask(b, b.fcmp_ordered("<", x, y)))
+_define(operator.le, types.int64, lambda b, x, y: _mask(b, b.fcmp_ordered("<=", x, y)))
+
+type_callable(abs)(lambda _: lambda value: _lanes if value == _lanes else None)
+lower_builtin(abs, _lanes)(lambda _, builder, __, values: _llvm("fabs")(builder, *values))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def spread(_: Any, value: Any) -> Any:
+    """`spread(value)`: that float in every lane."""
+    return _lanes(types.float64), lambda _, builder, __, values: _spread(builder, values[0])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def load(_: Any, array: Any, start: Any) -> Any:
+    """`load(array, start)`: consecutive floats of a contiguous array, from a flat position."""
+    return _lanes(array, types.int64), _read
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def store(_: Any, array: Any, start: Any, values: Any) -> Any:
+    """`store(array, start, lanes)`: the reverse of `load`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
+        builder.store(arguments[2], address, align=1)
+
+    return types.void(array, types.int64, _lanes), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def unlike(_: Any, array: Any, start: Any, value: Any) -> Any:
+    """`unlike(array, start, value)`: a bit for each consecutive integer that is not `value`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        numbers = _read(context, builder, signature, arguments)
+        return _mask(builder, builder.icmp_signed("!=", numbers, _spread(builder, arguments[2])))
+
+    return types.int64(array, types.int64, array.dtype), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def each(_: Any, mask: Any) -> Any:
+    """`for lane in each(mask)`: the lanes whose bits are set, in order."""
+    return _bits(types.int64), lambda _, b, __, values: cgutils.alloca_once_value(b, values[0])
+
+
+@lower_builtin("iternext", _bits)  # type: ignore[untyped-decorator]
+@imputils.iternext_impl(imputils.RefType.UNTRACKED)  # type: ignore[untyped-decorator]
+def _next_bit(_: Any, builder: Any, __: Any, arguments: Any, result: Any) -> None:
+    mask = builder.load(arguments[0])
+    result.set_valid(builder.icmp_unsigned("!=", mask, _WORD(0)))
+    result.yield_(builder.cttz(mask, cgutils.false_bit))
+    builder.store(builder.and_(mask, builder.sub(mask, _WORD(1))), arguments[0])
