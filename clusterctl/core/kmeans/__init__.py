@@ -1,0 +1,1 @@
+"""k-means: the nearest centre, Lloyd's iteration, and a search for the best optimum."""

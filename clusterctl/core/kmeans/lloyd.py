@@ -1,0 +1,138 @@
+"""Lloyd's iteration (1982): give each row to its nearest centre, and move centres to the means.
+
+A pass over the blocks costs O(n d k) at worst. Sums are taken about the current centres, so an
+offset in the data costs no accuracy, and they are taken afresh, so scratch never changes a bit.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from clusterctl.core.arrays import Floats
+from clusterctl.core.blocks import Block, Blocks
+from clusterctl.core.jit import kernel
+from clusterctl.core.kmeans.nearest import Centres, Labels, by_column
+from clusterctl.errors import FitError
+
+ROUNDING = 1e-24  # a share of the inertia that only rounding could promise
+
+
+@dataclass(frozen=True)
+class Partition:
+    """k centres, and a tally of the rows that each one holds."""
+
+    centres: Floats  # k × d
+    sizes: Floats  # k: the weight of its rows
+    errors: Floats  # k: their weighted squared distances from it
+    pulls: Floats  # k × d: their weighted offsets from it
+    iterations: int = 0
+    converged: bool = False
+
+    @classmethod
+    def of(cls, centres: Floats, tally: Floats) -> "Partition":
+        """From what `tally` returns."""
+        return cls(centres, tally[-2], tally[-1], tally[:-2].T)
+
+    @cached_property
+    def inertia(self) -> float:
+        """The weighted sum of squared distances from rows to their centres."""
+        return float(self.errors.sum())
+
+    @cached_property
+    def means(self) -> Floats:
+        """k × d means of the clusters. An empty cluster keeps its centre."""
+        return self.centres + self.pulls / np.where(self.sizes > 0, self.sizes, 1.0)[:, None]
+
+    @cached_property
+    def slack(self) -> Floats:
+        """How much of each cluster's error would go if its centre moved to its mean."""
+        slack: Floats = self.sizes * np.square(self.means - self.centres).sum(axis=1)
+        return slack
+
+
+def lloyd(
+    blocks: Blocks,
+    centres: Floats,
+    *,
+    max_iter: int = 300,
+    tol: float = 1e-6,
+    momentum: float = 0.0,
+    watch: Callable[[Partition], None] = lambda _: None,
+) -> Partition:
+    """Iterate from k × d centres until a move would gain under `tol` of the inertia.
+
+    No cluster of the result is empty. With `momentum`, centres also repeat that share of their
+    last move, for as long as that pays. `watch` sees the partition of every pass.
+    """
+    now, last, was_calm = partition(blocks, centres), None, False
+    for iteration in range(1, max_iter + 2):
+        watch(now)
+        slack = float(now.slack.sum())
+        calm = slack <= tol * now.inertia
+        converged = slack <= ROUNDING * now.inertia or (calm and was_calm)
+        if converged or iteration > max_iter:
+            break
+        coasting = momentum > 0 and last is not None and not calm and iteration < max_iter
+        push = momentum * (now.means - last.means) if coasting and last else 0.0
+        after = partition(blocks, now.means + push)
+        if coasting and after.inertia > now.inertia:
+            after = partition(blocks, now.means)
+        now, last, was_calm = after, now, calm
+    return replace(now, iterations=min(iteration, max_iter), converged=converged or calm)
+
+
+def partition(blocks: Blocks, centres: Floats) -> Partition:
+    """One pass. Centres that hold no rows first move to the rows that are served worst."""
+    while True:
+        search = Centres(centres)
+        result = Partition.of(search.points, blocks.total(partial(_assign_and_tally, search)))
+        if result.sizes.all():
+            return result
+        empty = np.flatnonzero(result.sizes == 0)
+        if result.inertia == 0:
+            raise too_few_rows(len(centres), len(centres) - len(empty))
+        squares, rows = zip(*blocks.each(partial(_farthest, search, len(empty))), strict=True)
+        _, farthest = _largest(np.concatenate(squares), np.concatenate(rows), len(empty))
+        centres = search.points.copy()
+        centres[empty[: len(farthest)]] = farthest
+
+
+def too_few_rows(k: int, distinct: int) -> FitError:
+    """The refusal of more clusters than there are different rows."""
+    rows = "only 1 distinct row" if distinct == 1 else f"only {distinct:,} distinct rows"
+    return FitError(f"cannot make {k:,} clusters from {rows}: use -k {distinct} or less")
+
+
+def _assign_and_tally(centres: Centres, block: Block) -> Floats:
+    labels, squares, _ = centres.assign(block)
+    return tally(by_column(block.rows), block.weights, centres.columns, labels, squares)
+
+
+def _farthest(centres: Centres, count: int, block: Block) -> tuple[Floats, Floats]:
+    return _largest(centres.assign(block).squares * (block.weights > 0), block.rows, count)
+
+
+def _largest(squares: Floats, rows: Floats, count: int) -> tuple[Floats, Floats]:
+    """Up to `count` different positive squares, largest first, and a row for each."""
+    values, first = np.unique(squares, return_index=True)
+    chosen = first[values > 0][::-1][:count]
+    return squares[chosen], rows[chosen]
+
+
+@kernel
+def tally(
+    columns: Floats, weights: Floats, centres: Floats, labels: Labels, squares: Floats
+) -> Floats:
+    """(d + 2) × k weighted sums by label: offsets from the d × k centres, ones, and squares."""
+    sums = np.zeros((len(columns) + 2, centres.shape[1]))
+    for f in range(len(columns)):
+        column, centre, pulls = columns[f], centres[f], sums[f]
+        for i in range(len(labels)):
+            j = np.uint32(labels[i])
+            pulls[j] += weights[i] * (column[i] - centre[j])
+    for i in range(len(labels)):
+        sums[-2, np.uint32(labels[i])] += weights[i]
+        sums[-1, np.uint32(labels[i])] += weights[i] * squares[i]
+    return sums

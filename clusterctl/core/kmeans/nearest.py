@@ -1,0 +1,195 @@
+"""Each row's nearest centre, exactly, at the speed of a single-precision matrix product.
+
+The product gives a lower bound on every distance, with its rounding error taken off. A row whose
+exact distance to the likeliest centre is under all the other bounds is settled; the few near-ties
+are measured in full. Between passes, most rows are settled by their last bound, less the distance
+that the centres have moved (Hamerly 2010). The cost is O(n d k) at worst and O(n d) at best.
+
+Exact distances are sums of squared differences in column order, so every route gives the same
+bits, and an offset in the data cancels nothing. Ties go to the centre with smaller coordinates.
+"""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.blocks import Block
+from clusterctl.core.jit import kernel
+
+Labels = NDArray[np.int32]
+Singles = NDArray[np.float32]
+
+TABLE_CELLS = 2**19  # rows × centres measured at once, to stay in cache
+WORTH_SCREENING = 2**17  # rows × centres × columns, below which measuring in full is quicker
+MARGIN = 1e-10  # covers double-precision rounding in the bounds
+
+
+class Nearest(NamedTuple):
+    """For each of m rows: its centre, its squared distance, and a bound under all the others."""
+
+    labels: Labels
+    squares: Floats
+    others: Floats  # not squared
+
+
+class Centres:
+    """k × d points, ready to be searched."""
+
+    def __init__(self, points: Floats) -> None:
+        self.points = np.array(points, order="C")
+        self.columns = by_column(self.points)
+
+    def nearest(self, rows: Floats) -> Nearest:
+        """The nearest centres of m × d rows."""
+        found = Nearest(np.full(len(rows), -1, np.int32), np.empty(len(rows)), np.empty(len(rows)))
+        self._search(by_column(rows), np.arange(len(rows)), found)
+        return found
+
+    def assign(self, block: Block) -> Nearest:
+        """The same for a block, with what its last pass left. The next pass reuses the arrays."""
+        before, found = block.scratch.pop("nearest", (None, None))
+        if before is None or before.shape != self.points.shape:
+            found = self.nearest(block.rows)
+        else:
+            columns, everyone = by_column(block.rows), np.arange(len(block.rows))
+            measure_own(columns, everyone, self.columns, found.labels, found.squares)
+            self._search(columns, _loosen(*found, before, self.points), found)
+        block.scratch["nearest"] = self.points, found
+        return Nearest(*found)
+
+    def _search(self, columns: Floats, which: Ints, found: Nearest) -> None:
+        """Bring `found` up to date for the rows at these positions."""
+        step = max(TABLE_CELLS // len(self.points), 64)
+        for start in range(0, len(which), step):
+            unsettled = which[start : start + step]
+            if len(unsettled) * self.points.size >= WORTH_SCREENING:
+                unsettled = self._screen(columns, unsettled, found)
+            if len(unsettled):
+                self._measure(columns, unsettled, found)
+
+    def _screen(self, columns: Floats, which: Ints, found: Nearest) -> Ints:
+        """Settle rows in single precision, and return the positions of those that are too close."""
+        origin, unit, keep, matrix = self._single
+        packed, norms = _pack(columns, which, origin, unit)
+        labels, _, second = _two_smallest(matrix @ packed)
+        moved = which[labels != found.labels[which]]
+        found.labels[which] = labels
+        measure_own(columns, moved, self.columns, found.labels, found.squares)
+        bound = np.maximum(second + (keep * norms - 1e-30), 0.0) / unit**2  # 1e-30: underflow
+        found.others[which] = np.sqrt(bound)
+        return which[found.squares[which] >= bound]
+
+    def _measure(self, columns: Floats, which: Ints, found: Nearest) -> None:
+        """Settle rows by their exact distances to every centre."""
+        order, ordered = self._ordered
+        ranks, best, second = _two_smallest(squared_distances(columns.take(which, 1), ordered))
+        found.labels[which], found.squares[which] = order[ranks], best
+        found.others[which] = np.sqrt(second) * (1 - MARGIN)
+
+    @cached_property
+    def _ordered(self) -> tuple[Ints, Floats]:
+        order = np.lexsort(self.columns[::-1])
+        return order, self.points[order]
+
+    @cached_property
+    def _single(self) -> tuple[Floats, float, float, Singles]:
+        """Origin, unit, the share of |x|² + |c|² that rounding cannot touch, and [−2c, |c|²]."""
+        origin = np.sort(self.points, axis=0)[len(self.points) // 2]
+        unit = 1 / max(float(np.abs(self.points - origin).max()), 1e-100)
+        points = (self.points - origin) * unit
+        keep = 1 - (len(origin) + 6) * 2.0**-23
+        matrix = np.column_stack((-2 * points, keep * np.square(points).sum(axis=1)))
+        return origin, unit, keep, matrix.astype(np.float32)
+
+
+def by_column(rows: Floats) -> Floats:
+    """m × d rows as the d × m array that kernels take: a view, if they are stored by column."""
+    return np.require(rows.T, requirements="CW")
+
+
+@kernel
+def squared_distances(columns: Floats, points: Floats) -> Floats:
+    """k × m squared distances, from d × m columns and k × d points."""
+    width, count = columns.shape
+    squares = np.empty((len(points), count))
+    for j in range(len(points)):
+        out = squares[j]
+        for i in range(count):
+            out[i] = 0.0
+        for f in range(width):
+            column, at = columns[f], points[j, f]
+            for i in range(count):
+                out[i] += (column[i] - at) * (column[i] - at)
+    return squares
+
+
+@kernel
+def measure_own(columns: Floats, which: Ints, centres: Floats, labels: Labels, out: Floats) -> None:
+    """Set `out[which]` to those rows' squared distances from their own of d × k centres."""
+    for i in which:
+        out[i] = 0.0
+    for f in range(len(columns)):
+        column, centre = columns[f], centres[f]
+        for position in range(len(which)):
+            i = np.uint64(which[position])  # unsigned: no test for a negative index
+            step = column[i] - centre[np.uint32(labels[i])]
+            out[i] += step * step
+
+
+@kernel
+def _loosen(labels: Labels, squares: Floats, others: Floats, before: Floats, now: Floats) -> Ints:
+    """Lower each bound by the longest move of another centre; return the rows left unsettled."""
+    fastest, longest, next_longest = 0, 0.0, 0.0
+    for j in range(len(now)):
+        square = 0.0
+        for f in range(now.shape[1]):
+            square += (now[j, f] - before[j, f]) * (now[j, f] - before[j, f])
+        move = np.sqrt(square) * (1 + MARGIN)
+        if move > longest:
+            fastest, longest, next_longest = j, move, longest
+        elif move > next_longest:
+            next_longest = move
+    unsettled, count = np.empty(len(labels), np.int64), 0
+    for i in range(len(labels)):
+        bound = others[i] - (next_longest if labels[i] == fastest else longest)
+        others[i] = bound
+        unsettled[count] = i
+        count += squares[i] >= bound * abs(bound)
+    return unsettled[:count]
+
+
+@kernel
+def _pack(columns: Floats, which: Ints, origin: Floats, unit: float) -> tuple[Singles, Floats]:
+    """The chosen rows in single precision above a row of ones, and their squared norms."""
+    packed, norms = np.empty((len(columns) + 1, len(which)), np.float32), np.empty(len(which))
+    for i in range(len(which)):
+        packed[-1, i], norms[i] = 1.0, 0.0
+    for f in range(len(columns)):
+        column, out, at = columns[f], packed[f], origin[f]
+        for i in range(len(which)):
+            # Clipping prevents overflow, and only brings a row nearer to every centre.
+            value = min(max((column[np.uint64(which[i])] - at) * unit, -1e15), 1e15)
+            out[i] = value
+            norms[i] += value * value
+    return packed, norms
+
+
+@kernel
+def _two_smallest(table: NDArray[Any]) -> tuple[Labels, NDArray[Any], NDArray[Any]]:
+    """Down each column of a k × m table: where the first minimum is, its value, and the next."""
+    count = table.shape[1]
+    labels = np.empty(count, np.int32)
+    best, second = np.empty(count, table.dtype), np.empty(count, table.dtype)
+    for i in range(count):
+        labels[i], best[i], second[i] = 0, np.inf, np.inf
+    for j in range(len(table)):
+        values, label = table[j], np.int32(j)
+        for i in range(count):
+            value, least, held = values[i], best[i], labels[i]
+            labels[i] = max(held, label if value < least else np.int32(0))  # vectorises
+            second[i] = min(second[i], max(value, least))
+            best[i] = min(value, least)
+    return labels, best, second

@@ -1,0 +1,1 @@
+"""Indices of a clustering: by itself (internal) and against known classes (external)."""

@@ -1,0 +1,44 @@
+"""Starting centres, chosen among the rows.
+
+Greedy k-means++ (Arthur and Vassilvitskii 2007) draws a few rows, each with a chance in proportion
+to its squared distance from the centres so far, and keeps the one that lowers the inertia most.
+It costs O(n d k log k).
+"""
+
+import math
+
+import numpy as np
+
+from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.blocks import Block
+from clusterctl.core.kmeans.nearest import by_column, squared_distances
+
+
+def kmeans_plus_plus(block: Block, k: int, rng: np.random.Generator) -> Floats:
+    """k × d distinct rows, spread out; fewer if the block has fewer that carry weight."""
+    columns, trials = by_column(block.rows), 2 + int(math.log(k))
+    chosen: list[int] = []
+    closest, chances = np.full(len(block.rows), np.inf), block.weights
+    while len(chosen) < k and chances.any():
+        candidates = _draw(chances, trials if chosen else 1, rng)
+        distances = squared_distances(columns, np.ascontiguousarray(block.rows[candidates]))
+        np.minimum(distances, closest, out=distances)
+        best = np.einsum("ti,i->t", distances, block.weights).argmin()
+        chosen.append(candidates[best])
+        closest = distances[best]
+        chances = closest * block.weights
+    return block.rows[chosen]
+
+
+def random_rows(block: Block, k: int, rng: np.random.Generator) -> Floats:
+    """k × d distinct rows, drawn by weight; fewer if the block has fewer that carry weight."""
+    weighty = block.weights > 0
+    rows, copy_of = np.unique(block.rows[weighty], axis=0, return_inverse=True)
+    waits = rng.exponential(size=len(rows)) / np.bincount(copy_of.ravel(), block.weights[weighty])
+    return rows[np.argsort(waits)[:k]]
+
+
+def _draw(chances: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """Positions drawn with replacement, in proportion to their chances."""
+    cumulative = chances.cumsum()
+    return cumulative.searchsorted((1 - rng.random(count)) * cumulative[-1])
