@@ -1,0 +1,146 @@
+"""The silhouette (Rousseeuw 1987): how much nearer a row is to its own cluster than to the next.
+
+Rows are sorted by cluster, and each pair is measured once and credited to both of its rows. A
+cluster's sums are folded into a running minimum as soon as they are whole. So time is O(n² d) and
+memory is O(n d). Beyond `EXACT_ROWS`, a seeded sample of every cluster stands for the table.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.jit import kernel
+from clusterctl.core.metrics.groups import Groups
+from clusterctl.core.progress import Progress, silent
+from clusterctl.core.spatial.distances import Form, Metric, as_tiles, distances_to_tiles
+from clusterctl.core.spatial.lanes import LANES
+from clusterctl.core.threads import in_parallel
+
+EXACT_ROWS = 100_000
+SAMPLE_ROWS = 30_000
+FEWEST_SAMPLED = 200  # from one cluster, while the sample has room
+BAND = 256  # rows of one cluster that are measured in one call
+CACHED_CELLS = 3072  # of the tiles that a band is measured against at a time
+
+
+@dataclass(frozen=True)
+class Silhouette:
+    """Silhouettes, from -1 to 1: of the table, of its k clusters, and of the m rows measured."""
+
+    mean: float
+    clusters: NDArray[Any]  # k labels, ascending
+    sizes: Floats  # k weights, in the whole table
+    means: Floats  # k
+    values: list[Floats]  # for each cluster, those of its measured rows
+    sampled: bool
+
+    @property
+    def rows(self) -> int:
+        """How many rows were measured."""
+        return sum(map(len, self.values))
+
+
+def silhouette(
+    rows: ArrayLike,
+    labels: ArrayLike,
+    metric: Metric | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Silhouette:
+    """The silhouettes of n × d rows. Noise is set aside, and a row alone in its cluster has 0."""
+    whole = Groups.of(rows, labels, weights)
+    groups = _stratified(whole, seed) if len(whole.rows) > EXACT_ROWS else whole
+    own, other = _distances(groups, metric or Metric(), progress)
+    company = groups.sizes[groups.owners] - np.minimum(groups.weights, 1.0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        own /= company
+        values = np.nan_to_num((other - own) / np.maximum(own, other))
+    means = groups.average(values)
+    mean = float(np.average(means, weights=whole.sizes))
+    parts = np.split(values, groups.edges[1:-1])
+    return Silhouette(mean, whole.names, whole.sizes, means, parts, groups is not whole)
+
+
+def _stratified(groups: Groups, seed: int) -> Groups:
+    """A sample in proportion to the clusters' rows, in which small clusters are kept whole."""
+    rng, counts = np.random.default_rng(seed), np.diff(groups.edges)
+    fewest = min(FEWEST_SAMPLED, SAMPLE_ROWS // len(counts))
+    quotas = np.minimum(counts, np.maximum(counts * SAMPLE_ROWS // counts.sum(), fewest))
+    chosen = np.concatenate([
+        start + rng.choice(count, quota, replace=False)
+        for start, count, quota in zip(groups.edges[:-1], counts, quotas, strict=True)
+    ])  # fmt: skip
+    edges = np.append(0, quotas.cumsum())
+    return replace(groups, rows=groups.rows[chosen], weights=groups.weights[chosen], edges=edges)
+
+
+def _distances(groups: Groups, metric: Metric, progress: Progress) -> tuple[Floats, Floats]:
+    """Each row's total distance to its own cluster, and its least mean distance to another."""
+    points, edges, sizes = metric.embed(groups.rows), groups.edges, groups.sizes
+    tiles, count = as_tiles(points), len(points)
+    bands = [
+        (cluster, start, min(start + BAND, end))
+        for cluster, (first, end) in enumerate(pairwise(edges.tolist()))
+        for start in range(first, end, BAND)
+    ]
+
+    def measure(band: tuple[int, int, int]) -> tuple[Floats, Floats]:
+        return _band_sums(points, tiles, groups.weights, edges, *band, metric.form)
+
+    own, other, owed = np.zeros(count), np.full(count, np.inf), np.zeros(count)
+    for (cluster, start, stop), (sums, later) in zip(
+        bands, in_parallel(measure, bands), strict=True
+    ):
+        band = slice(start, stop)
+        own[band] = sums[:, cluster] + owed[band]
+        onward = (sums / sizes)[:, cluster + 1 :].min(axis=1, initial=np.inf)
+        other[band] = np.minimum(other[band], onward)
+        owed[stop:] += later[stop:]
+        if stop == edges[cluster + 1]:
+            np.minimum(other[stop:], owed[stop:] / sizes[cluster], out=other[stop:])
+            owed[stop:] = 0.0
+        progress("silhouette", count**2 - (count - stop) ** 2, count**2)
+    return own, other
+
+
+@kernel(fast=True)
+def _band_sums(
+    points: Floats,
+    tiles: Floats,
+    weights: Floats,
+    edges: Ints,
+    cluster: int,
+    start: int,
+    stop: int,
+    form: Form,
+) -> tuple[Floats, Floats]:
+    """Weighted distances between a band of one cluster and every row from its start onwards.
+
+    They are summed both ways: for each row of the band by cluster, and for each other row.
+    """
+    sums, later = np.zeros((stop - start, len(edges) - 1)), np.zeros(len(points))
+    stride = max(CACHED_CELLS // (LANES * points.shape[1]), 1)
+    distances = np.empty(stride * LANES)
+    for first in range(start // LANES, len(tiles), stride):
+        last = min(first + stride, len(tiles))
+        base, end = first * LANES, min(last * LANES, len(points))
+        while edges[cluster + 1] <= base:
+            cluster += 1
+        for row in range(start, stop):
+            distances_to_tiles(points[row], tiles, first, last, form, distances)
+            low, other, weight = max(base, start), cluster, weights[row]
+            while low < end:
+                high, total = min(edges[other + 1], end), 0.0
+                for i in range(low, high):
+                    distance = distances[np.uint64(i - base)]  # unsigned, so that it vectorises
+                    total += weights[np.uint64(i)] * distance
+                    later[np.uint64(i)] += weight * distance
+                sums[row - start, other] += total
+                low, other = high, other + 1
+    return sums, later
