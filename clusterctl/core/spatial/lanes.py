@@ -6,6 +6,7 @@ processor has, and a comparison gives an integer with one bit per lane, which `e
 The rounding is that of plain floats.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -67,6 +68,10 @@ def _mask(builder: Any, truths: Any) -> Any:
     return builder.zext(builder.bitcast(truths, ir.IntType(LANES)), _WORD)
 
 
+def _smaller(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", left, right), left, right)
+
+
 def _llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *values: Any) -> Any:
         shape = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
@@ -87,6 +92,10 @@ def larger(left: Lanes, right: Lanes) -> Lanes:
     """The larger value in each lane."""
 
 
+def smaller(left: Lanes, right: Lanes) -> Lanes:
+    """The smaller value in each lane."""
+
+
 def _define(function: Any, result: Any, emit: Callable[..., Any]) -> None:
     """Give `function` a meaning for lanes and lanes, and for lanes and a float."""
     pairs = [(_lanes, _lanes), (_lanes, types.float64), (types.float64, _lanes)]
@@ -104,6 +113,7 @@ _define(operator.sub, _lanes, ir.IRBuilder.fsub)
 _define(operator.mul, _lanes, ir.IRBuilder.fmul)
 _define(operator.pow, _lanes, _llvm("pow"))
 _define(larger, _lanes, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+_define(smaller, _lanes, _smaller)
 _define(operator.lt, types.int64, lambda b, x, y: _mask(b, b.fcmp_ordered("<", x, y)))
 _define(operator.le, types.int64, lambda b, x, y: _mask(b, b.fcmp_ordered("<=", x, y)))
 
@@ -115,6 +125,23 @@ lower_builtin(abs, _lanes)(lambda _, builder, __, values: _llvm("fabs")(builder,
 def spread(_: Any, value: Any) -> Any:
     """`spread(value)`: that float in every lane."""
     return _lanes(types.float64), lambda _, builder, __, values: _spread(builder, values[0])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def scratch(_: Any) -> Any:
+    """`scratch()`: an array of 32 floats on the kernel's own stack."""
+    kind = types.float64[::1]
+
+    def emit(context: Any, builder: Any, _: Any, __: Any) -> Any:
+        data = cgutils.alloca_once(builder, ir.DoubleType(), LANES)
+        array = context.make_array(kind)(context, builder)
+        size = _WORD(8)
+        context.populate_array(
+            array, data=data, shape=[_WORD(LANES)], strides=[size], itemsize=size, meminfo=None
+        )
+        return array._getvalue()
+
+    return kind(), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -144,6 +171,36 @@ def unlike(_: Any, array: Any, start: Any, value: Any) -> Any:
         return _mask(builder, builder.icmp_signed("!=", numbers, _spread(builder, arguments[2])))
 
     return types.int64(array, types.int64, array.dtype), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def only(_: Any, values: Any, mask: Any) -> Any:
+    """`only(lanes, mask)`: infinity in the lanes whose bits are not set."""
+
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        bits = builder.trunc(arguments[1], ir.IntType(LANES))
+        truths = builder.bitcast(bits, ir.VectorType(ir.IntType(1), LANES))
+        return builder.select(truths, arguments[0], _VECTOR([math.inf] * LANES))
+
+    return _lanes(_lanes, types.int64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def least(_: Any, values: Any) -> Any:
+    """`least(lanes)`: the smallest value, and the first lane that has it."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rest = arguments[0]
+        while half := rest.type.count // 2:
+            picks = ir.VectorType(ir.IntType(32), half)
+            low, high = (picks(list(range(start, start + half))) for start in (0, half))
+            rest = _smaller(builder, *(builder.shuffle_vector(rest, rest, p) for p in (low, high)))
+        value = builder.extract_element(rest, _WORD(0))
+        equal = _mask(builder, builder.fcmp_ordered("==", arguments[0], _spread(builder, value)))
+        lane = builder.cttz(equal, cgutils.false_bit)
+        return context.make_tuple(builder, signature.return_type, (value, lane))
+
+    return types.Tuple((types.float64, types.int64))(_lanes), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]

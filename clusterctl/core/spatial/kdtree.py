@@ -1,0 +1,182 @@
+"""A kd-tree whose leaves are full tiles, so that point i is lane i % 32 of leaf i // 32.
+
+A node is cut near the middle of its widest side, which follows clusters better than the median
+does (Maneewongvatana and Mount 1999), at a multiple of 32 points. Equal values are told apart by
+the other columns, so the tree depends on the set of points and not on their order. Building takes
+O(d n log n) time.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.spatial.distances import empty_tiles
+from clusterctl.core.spatial.lanes import LANES, bare, step
+from clusterctl.core.threads import in_parallel
+
+LEAST_SHARE = 16  # a child has at least one in so many of its parent's leaves, to bound the depth
+SUBTREE = 1024  # the leaves that one thread takes at a time
+
+
+class Tree(NamedTuple):
+    """Nodes are numbered depth first: a node's left child follows it, and the root is 0."""
+
+    tiles: Floats  # leaves × d × 32
+    centers: Floats  # leaves × d
+    spans: Ints  # nodes × 2: the node has leaves first:last
+    boxes: Floats  # nodes × 2 × d: the lowest and highest values in it
+    axes: Ints  # nodes: the column that it is cut on
+
+
+def build_tree(points: Floats) -> tuple[Tree, Ints]:
+    """The tree of n × d contiguous points, and which of them is at each of its n positions."""
+    count, width = points.shape
+    tiles = empty_tiles(count, width)
+    nodes = 2 * len(tiles) - 1
+    spans, axes = np.empty((nodes, 2), np.int64), np.empty(nodes, np.int64)
+    tree = Tree(tiles, np.empty((len(tiles), width)), spans, np.empty((nodes, 2, width)), axes)
+    order, keys = np.arange(count), np.empty(count)
+
+    def leaves(node: int) -> int:
+        return int(spans[node, 1] - spans[node, 0])
+
+    def grow(node: int) -> list[int]:
+        whole = leaves(node) <= SUBTREE
+        _grow(tree, points, order, keys, node, node + (2 * leaves(node) - 1 if whole else 1))
+        return [] if whole else [node + 1, node + 2 * leaves(node + 1)]
+
+    spans[0], level = (0, len(tiles)), [0]
+    while level:
+        level = [child for children in in_parallel(grow, level) for child in children]
+    return tree, order
+
+
+@step
+def is_leaf(tree: Tree, node: int) -> bool:
+    """Whether a node has no children. Its tile is then `tree.spans[node, 0]`."""
+    return tree.spans[node, 1] - tree.spans[node, 0] == 1  # type: ignore[no-any-return]
+
+
+@step
+def right_child(tree: Tree, node: int) -> int:
+    """The node that comes after the whole of the left subtree."""
+    return node + 2 * (tree.spans[node + 1, 1] - tree.spans[node + 1, 0])  # type: ignore[no-any-return]
+
+
+@step
+def precedes(point: Floats, other: Floats) -> bool:
+    """Whether a point has the smaller coordinates, first column first."""
+    for column in range(len(point)):
+        if point[column] != other[column]:
+            return point[column] < other[column]  # type: ignore[no-any-return]
+    return False
+
+
+@bare
+def least_in_nodes(tree: Tree, values: Floats, least: Floats) -> None:
+    """Give each node the least of its points' values."""
+    for node in range(len(least) - 1, -1, -1):
+        if is_leaf(tree, node):
+            start, smallest = tree.spans[node, 0] * LANES, math.inf
+            for point in range(start, start + LANES):
+                smallest = min(smallest, values[point])
+            least[node] = smallest
+        else:
+            least[node] = min(least[node + 1], least[right_child(tree, node)])
+
+
+@bare
+def _grow(tree: Tree, points: Floats, order: Ints, keys: Floats, first: int, last: int) -> None:
+    for node in range(first, last):
+        begin, end = tree.spans[node, 0], tree.spans[node, 1]
+        members = order[begin * LANES : end * LANES]
+        axis = tree.axes[node] = _enclose(points, members, tree.boxes[node])
+        if end - begin == 1:
+            _fill_leaf(tree, points, members, node)
+            continue
+        middle = (tree.boxes[node, 0, axis] + tree.boxes[node, 1, axis]) / 2
+        cut = begin + _divide(points, members, keys[begin * LANES : end * LANES], axis, middle)
+        tree.spans[node + 1, 0], tree.spans[node + 1, 1] = begin, cut
+        right = right_child(tree, node)
+        tree.spans[right, 0], tree.spans[right, 1] = cut, end
+
+
+@step
+def _enclose(points: Floats, members: Ints, box: Floats) -> int:
+    """Fit the box to the members, and return its widest side."""
+    widest = 0
+    for column in range(points.shape[1]):
+        low, high = math.inf, -math.inf
+        for member in members:
+            value = points[np.uint64(member), column]
+            low, high = min(low, value), max(high, value)
+        box[0, column], box[1, column] = low, high
+        if high - low > box[1, widest] - box[0, widest]:
+            widest = column
+    return widest
+
+
+@step
+def _fill_leaf(tree: Tree, points: Floats, members: Ints, node: int) -> None:
+    for done in range(1, len(members)):
+        member, place = members[done], done
+        while place and precedes(points[member], points[members[place - 1]]):
+            members[place] = members[place - 1]
+            place -= 1
+        members[place] = member
+    leaf = tree.spans[node, 0]
+    for column in range(points.shape[1]):
+        tree.centers[leaf, column] = (tree.boxes[node, 0, column] + tree.boxes[node, 1, column]) / 2
+        for lane in range(len(members)):
+            tree.tiles[leaf, column, lane] = points[members[lane], column]
+
+
+@step
+def _divide(points: Floats, members: Ints, keys: Floats, axis: int, middle: float) -> int:
+    """Put whole leaves of the lowest members first, about up to `middle`, and say how many."""
+    below = 0
+    for i in range(len(members)):
+        keys[i] = points[np.uint64(members[i]), axis]
+        below += keys[i] < middle
+    leaves = (len(members) + LANES - 1) // LANES
+    least = max(leaves // LEAST_SHARE, 1)
+    left = min(max((below + LANES // 2) // LANES, least), leaves - least)
+    start, stop = _select(keys, members, 0, len(members), left * LANES, middle)
+    for column in range(points.shape[1]):
+        if start == stop:
+            break
+        for i in range(start, stop):
+            keys[i] = points[members[i], column]
+        start, stop = _select(keys, members, start, stop, left * LANES, keys[start])
+    return left
+
+
+@bare
+def _select(
+    keys: Floats, members: Ints, start: int, stop: int, cut: int, pivot: float
+) -> tuple[int, int]:
+    """Quickselect: put the lowest keys before `cut`. Returns the run of equal keys across it."""
+    while start < cut < stop:
+        edge = _partition(keys, members, start, stop, pivot)
+        if edge == start:
+            edge = _partition(keys, members, start, stop, math.nextafter(pivot, math.inf))
+            if cut < edge:
+                return start, edge
+        start, stop = (start, edge) if cut <= edge else (edge, stop)
+        if start < stop:
+            pivot = keys[start + (start * 7919 + stop * 104729) % (stop - start)]
+    return cut, cut
+
+
+@step
+def _partition(keys: Floats, members: Ints, start: int, stop: int, pivot: float) -> int:
+    """Put the keys below the pivot first, with no branch to mispredict."""
+    edge = np.uint64(start)  # unsigned, which spares the test for a negative index
+    for i in range(np.uint64(start), np.uint64(stop)):
+        key, member = keys[i], members[i]
+        keys[i], members[i] = keys[edge], members[edge]
+        keys[edge], members[edge] = key, member
+        edge += np.uint64(key < pivot)
+    return np.int64(edge)  # type: ignore[return-value]

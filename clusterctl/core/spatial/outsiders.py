@@ -1,0 +1,134 @@
+"""For each point, the nearest point of another component, by mutual reachability.
+
+The reach between two points is the largest of their distance and their two core distances. This
+search is one round of Borůvka's algorithm, and three things keep it short. Subtrees inside the
+query's own component are skipped (March, Ram and Gray 2010). A point looks no further than the best
+edge that its component has. And what it learns, a partner or a floor, serves in later rounds.
+
+Threads lower the components' ceilings without a lock. A lost update only costs time: a ceiling is
+always above its component's least reach, so each point that has that reach finds it, and finds the
+same partner, the first in a fixed order.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.spatial.distances import reduced_to_tile
+from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.kdtree import Tree, is_leaf, right_child
+from clusterctl.core.spatial.lanes import (
+    LANES,
+    bare,
+    each,
+    larger,
+    least,
+    load,
+    only,
+    scratch,
+    step,
+    unlike,
+)
+from clusterctl.core.spatial.walk import Report, descend, node_minima, reduced_to_box, search
+
+MIXED = -1
+
+
+class Forest(NamedTuple):
+    """Components as they grow. Arrays are by lane unless noted, and distances are reduced."""
+
+    core: Floats  # infinite for a point that takes no part
+    node_core: Floats  # by node: the least in it
+    roots: Ints  # the union-find array; between rounds, each point's component
+    owners: Ints  # by node: the component of all its points, or MIXED
+    partners: Ints  # the nearest outsider, or -1 if it is not known
+    floors: Floats  # the reach to the partner, or else a lower bound on it
+    ceilings: Floats  # by root: only a reach below this is wanted
+
+    @classmethod
+    def of(cls, index: Index, core: Floats) -> "Forest":
+        """Every point on its own."""
+        lanes, owners = len(core), np.empty(len(index.tree.spans), np.int64)
+        state = np.full(lanes, -1), core.copy(), np.full(lanes, np.inf)
+        return cls(core, node_minima(index.tree, core), np.arange(lanes), owners, *state)
+
+
+def find_outsiders(index: Index, forest: Forest, report: Report) -> None:
+    """Give a partner to every point without one that has the least reach of its component."""
+    _find_owners(index.tree, forest)
+    search(_walk, index.tree, forest, index.metric.form.power, report=report)
+
+
+@step
+def just_above(reach: float) -> float:
+    """A ceiling that admits this reach and its ties."""
+    return reach * (1 + 2.0**-52) + 2.0**-1022
+
+
+@bare
+def _find_owners(tree: Tree, forest: Forest) -> None:
+    owners = forest.owners
+    for node in range(len(owners) - 1, -1, -1):
+        if is_leaf(tree, node):
+            start = tree.spans[node, 0] * LANES
+            _, lane = least(load(forest.core, start))
+            owner = forest.roots[start + lane]
+            strangers = unlike(forest.roots, start, owner) & (load(forest.core, start) < math.inf)
+            owners[node] = MIXED if strangers else owner
+        else:
+            left, right = node + 1, right_child(tree, node)
+            if forest.node_core[left] == math.inf:
+                left = right
+            agreed = owners[left] == owners[right] or forest.node_core[right] == math.inf
+            owners[node] = owners[left] if agreed else MIXED
+
+
+@bare
+def _walk(tree: Tree, first: int, last: int, stack: Ints, forest: Forest, power: float) -> None:
+    bounds = scratch()
+    for leaf in range(first, last):
+        start = leaf * LANES
+        for lane in range(LANES):
+            known = forest.partners[start + lane] >= 0
+            bounds[lane] = 0.0 if known else forest.ceilings[forest.roots[start + lane]]
+        asking = load(forest.floors, start) < load(bounds, 0)
+        stack[0], top = 0, 1 if asking else 0
+        while top:
+            top -= 1
+            node = stack[top]
+            wanting = asking & unlike(forest.roots, start, forest.owners[node])
+            if not wanting:
+                continue
+            box = larger(
+                reduced_to_box(tree.tiles, leaf, tree, node, power), forest.node_core[node]
+            )
+            wanting &= larger(box, load(forest.floors, start)) < load(bounds, 0)
+            if wanting and not is_leaf(tree, node):
+                top = descend(tree, node, tree.centers[leaf], stack, top)
+                continue
+            for lane in each(wanting):
+                _scan(tree, forest, power, leaf, lane, tree.spans[node, 0], bounds)
+        for lane in each(asking):
+            forest.floors[start + lane] = max(forest.floors[start + lane], bounds[lane])
+
+
+@step
+def _scan(
+    tree: Tree, forest: Forest, power: float, leaf: int, lane: int, tile: int, bounds: Floats
+) -> None:
+    """Look in one tile for a better partner for one point."""
+    point = leaf * LANES + lane
+    root = forest.roots[point]
+    ceiling = forest.ceilings[root]
+    if ceiling < bounds[lane]:
+        bounds[lane], forest.partners[point] = ceiling, -1
+    found = reduced_to_tile(tree.tiles[leaf, :, lane], tree.tiles, tile, power)
+    found = larger(larger(found, load(forest.core, tile * LANES)), forest.core[point])
+    better = (found < bounds[lane]) & unlike(forest.roots, tile * LANES, root)
+    if better:
+        reach, other = least(only(found, better))
+        bounds[lane], forest.partners[point] = reach, tile * LANES + other
+        if just_above(reach) < ceiling:
+            forest.ceilings[root] = just_above(reach)

@@ -1,0 +1,79 @@
+"""What every search shares: one leaf of queries goes down a tree together.
+
+Each query has a bound, and a node is opened for those whose distance to its box is below theirs.
+The 32 distances are one vector operation, and a leaf is read once for all the queries that want
+it. A search is a loop of this shape, with the nodes still to visit on a stack:
+
+    stack[0], top = 0, 1
+    while top:
+        top -= 1
+        node = stack[top]
+        wanting = reduced_to_box(...) < bounds
+        if wanting and not is_leaf(tree, node):
+            top = descend(...)
+        elif wanting:
+            for lane in each(wanting): ...
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.progress import Progress
+from clusterctl.core.spatial.distances import accumulate
+from clusterctl.core.spatial.kdtree import Tree, least_in_nodes, right_child
+from clusterctl.core.spatial.lanes import LANES, Lanes, larger, load, smaller, spread, step
+from clusterctl.core.threads import in_parallel
+
+DEPTH = 1024  # more than a tree can have: each level sheds a share of the leaves
+Report = Callable[[float], None]  # takes the share of a search that is done
+
+
+def reporter(progress: Progress, stage: str) -> Report:
+    """Show a search as one stage of the progress."""
+    return lambda share: progress(stage, share, 1.0)
+
+
+def search(walk: Callable[..., None], queries: Tree, *given: Any, report: Report | None) -> None:
+    """Call `walk(queries, first, last, stack, *given)` on the pool, for all leaves `first:last`."""
+    leaves, width = queries.centers.shape
+    size = max(min(leaves // 16, 4096 // width**2), 1, min(leaves // 64, 256 // width))
+
+    def run(first: int) -> int:
+        last = min(first + size, leaves)
+        walk(queries, first, last, np.empty(DEPTH, np.int64), *given)
+        return last
+
+    for done in in_parallel(run, range(0, leaves, size)):
+        if report:
+            report(done / leaves)
+
+
+def node_minima(tree: Tree, values: Floats) -> Floats:
+    """The least value in each node, of one value for each lane."""
+    least = np.empty(len(tree.spans))
+    least_in_nodes(tree, values, least)
+    return least
+
+
+@step
+def reduced_to_box(tiles: Floats, leaf: int, tree: Tree, node: int, power: float) -> Lanes:
+    """The reduced distances from the 32 points of a tile to a node's box."""
+    width, total = tiles.shape[1], spread(0.0)
+    for column in range(width):
+        values = load(tiles, (leaf * width + column) * LANES)
+        inside = smaller(larger(values, tree.boxes[node, 0, column]), tree.boxes[node, 1, column])
+        total = accumulate(total, values - inside, power)
+    return total
+
+
+@step
+def descend(tree: Tree, node: int, center: Floats, stack: Ints, top: int) -> int:
+    """Stack a node's children, the one nearer to `center` on top, and return the new height."""
+    axis, left, right = tree.axes[node], node + 1, right_child(tree, node)
+    if center[axis] - tree.boxes[left, 1, axis] > tree.boxes[right, 0, axis] - center[axis]:
+        left, right = right, left
+    stack[top], stack[top + 1] = right, left
+    return top + 2
