@@ -1,0 +1,119 @@
+"""The arithmetic of the E-step, on a tile of rows that stays in the processor's cache.
+
+A tile is stored by column and every innermost loop runs over its rows, so it vectorises. The two
+O(d²) products are triangular and go three columns by three: nine sums fit in registers, which
+matches BLAS on wide tables without its overhead on narrow ones.
+"""
+
+from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.jit import kernel
+from clusterctl.core.mixture.layout import MATRIX, MEAN, SIZE
+
+TILE = 256
+NEGLIGIBLE = -36.0  # the log of a share that adding to 1 would lose
+
+
+@kernel(fast=True, inline=True)
+def share_of_peak(x: float) -> float:
+    """exp(x) for x ≤ 0, as a series in x / 256 squared eight times: libm's does not vectorise."""
+    u = max(x, NEGLIGIBLE) / 256
+    y = 1 + u * (1 + u * (1 / 2 + u * (1 / 6 + u * (1 / 24 + u * (1 / 120 + u * (1 / 720))))))
+    for _ in range(8):
+        y *= y
+    return y if x > NEGLIGIBLE else 0.0
+
+
+@kernel(fast=True)
+def centre(columns: Floats, picks: Ints, count: int, density: Floats, tile: Floats) -> None:
+    """Fill the tile with the rows at the first `count` ascending picks, less the mean."""
+    first = max(picks[0], 0)  # known not to be negative, so indexing needs no check
+    consecutive = picks[count - 1] - first == count - 1
+    for i in range(len(columns)):
+        mean = density[MEAN, i]
+        if consecutive:
+            for t in range(count):
+                tile[i, t] = columns[i, first + t] - mean
+        else:
+            for t in range(count):
+                tile[i, t] = columns[i, picks[t]] - mean
+
+
+@kernel(fast=True)
+def subtract_distances(
+    tile: Floats, count: int, factor: Floats, work: Floats, logs: Floats
+) -> None:
+    """Subtract |factor · row|² / 2 from each row's log. The factor is padded like the tile."""
+    for i in range(0, len(factor), 3):
+        a0, b0, b1 = factor[i, i], factor[i + 1, i], factor[i + 1, i + 1]
+        c0, c1, c2 = factor[i + 2, i], factor[i + 2, i + 1], factor[i + 2, i + 2]
+        for t in range(count):
+            x, y, z = tile[i, t], tile[i + 1, t], tile[i + 2, t]
+            work[0, t] = a0 * x
+            work[1, t] = b0 * x + b1 * y
+            work[2, t] = c0 * x + c1 * y + c2 * z
+        for j in range(0, i, 3):
+            a0, a1, a2 = factor[i, j], factor[i, j + 1], factor[i, j + 2]
+            b0, b1, b2 = factor[i + 1, j], factor[i + 1, j + 1], factor[i + 1, j + 2]
+            c0, c1, c2 = factor[i + 2, j], factor[i + 2, j + 1], factor[i + 2, j + 2]
+            for t in range(count):
+                x, y, z = tile[j, t], tile[j + 1, t], tile[j + 2, t]
+                work[0, t] += a0 * x + a1 * y + a2 * z
+                work[1, t] += b0 * x + b1 * y + b2 * z
+                work[2, t] += c0 * x + c1 * y + c2 * z
+        for t in range(count):
+            x, y, z = work[0, t], work[1, t], work[2, t]
+            logs[t] -= 0.5 * (x * x + y * y + z * z)
+
+
+@kernel(fast=True)
+def subtract_aligned_distances(tile: Floats, count: int, density: Floats, logs: Floats) -> None:
+    """`subtract_distances` for a diagonal factor."""
+    for i in range(density.shape[1]):
+        factor = density[MATRIX, i]
+        for t in range(count):
+            x = factor * tile[i, t]
+            logs[t] -= 0.5 * x * x
+
+
+@kernel(fast=True)
+def add_products(tile: Floats, count: int, shares: Floats, work: Floats, sums: Floats) -> None:
+    """Add share · row · rowᵀ of every row to the lower triangle of the padded sums."""
+    for i in range(0, len(sums), 3):
+        for row in range(3):
+            for t in range(count):
+                work[row, t] = shares[t] * tile[i + row, t]
+        for j in range(0, i + 1, 3):
+            a0 = a1 = a2 = b0 = b1 = b2 = c0 = c1 = c2 = 0.0
+            for t in range(count):
+                a, b, c = work[0, t], work[1, t], work[2, t]
+                x, y, z = tile[j, t], tile[j + 1, t], tile[j + 2, t]
+                a0, a1, a2 = a0 + a * x, a1 + a * y, a2 + a * z
+                b0, b1, b2 = b0 + b * x, b1 + b * y, b2 + b * z
+                c0, c1, c2 = c0 + c * x, c1 + c * y, c2 + c * z
+            _add_three(sums, i, j, a0, a1, a2)
+            _add_three(sums, i + 1, j, b0, b1, b2)
+            _add_three(sums, i + 2, j, c0, c1, c2)
+
+
+@kernel
+def _add_three(sums: Floats, i: int, j: int, x: float, y: float, z: float) -> None:
+    sums[i, j] += x
+    sums[i, j + 1] += y
+    sums[i, j + 2] += z
+
+
+@kernel(fast=True)
+def add_aligned_products(tile: Floats, count: int, shares: Floats, sums: Floats) -> None:
+    """Add the rows' shares, and each column's first and second moments, to a slab of sums."""
+    size = 0.0
+    for t in range(count):
+        size += shares[t]
+    sums[SIZE, 0] += size
+    for i in range(sums.shape[1]):
+        first = second = 0.0
+        for t in range(count):
+            x = shares[t] * tile[i, t]
+            first += x
+            second += x * tile[i, t]
+        sums[MEAN, i] += first
+        sums[MATRIX, i] += second
