@@ -16,7 +16,7 @@ from clusterctl.core.columns import describe
 from clusterctl.plots.canvas import plain
 
 SAMPLE_CELLS = 2_000_000
-NAMED_COLUMNS = 3  # in the label of a projected axis
+LABEL_WIDTH = 50
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,15 @@ class Plane:
         return points
 
     def covariances(self, covariances: Floats) -> Floats:
-        """k × 2 × 2 covariances, from k × d × d ones or k × d variances."""
-        if covariances.ndim == 2:
-            return (self.basis.T * covariances[:, None, :]) @ self.basis
+        """k × 2 × 2 covariances, from k × d × d ones."""
         return self.basis.T @ covariances @ self.basis
 
-    def frame(self, axes: Axes, points: Floats) -> None:
-        """Name the axes, and fix their limits around these n × 2 points."""
-        (left, right), (bottom, top) = limits(points[:, 0]), limits(points[:, 1])
+    def frame(self, axes: Axes, points: Floats, around: Floats | None = None) -> None:
+        """Name the axes, and fix their limits around n × 2 points and the bulk of any others."""
+        sets = [points] if around is None else [points, around.reshape(-1, 2)]
+        (left, right), (bottom, top) = (
+            limits(*(each[:, axis] for each in sets)) for axis in (0, 1)
+        )
         axes.set(xlabel=self.x_label, ylabel=self.y_label, xlim=(left, right), ylim=(bottom, top))
         if self.is_strip:
             axes.set(ylim=(-1.3, 1.3), yticks=[])
@@ -81,17 +82,22 @@ class Plane:
             axes.set_aspect(1 / max(np.cos(np.radians((bottom + top) / 2)), 0.2))
 
 
-def limits(values: Floats) -> tuple[float, float]:
+def limits(*sets: Floats) -> tuple[float, float]:
     """A range for an axis that holds every value, but for a few that would squash the rest."""
-    values = values[np.isfinite(values)]
+    values = np.concatenate([_bulk(each[np.isfinite(each)]) for each in sets])
     if not len(values):
         return -1.0, 1.0
+    low, high = float(values.min()), float(values.max())
+    margin = max(0.04 * (high - low), 1e-12 * abs(high)) if high > low else abs(high) / 10 or 1.0
+    return low - margin, high + margin
+
+
+def _bulk(values: Floats) -> Floats:
+    if not len(values):
+        return values
     lower, upper = np.quantile(values, [0.01, 0.99], method="nearest")
     reach = 2 * (upper - lower) or np.inf
-    near = values[(values >= lower - reach) & (values <= upper + reach)]
-    low, high = float(near.min()), float(near.max())
-    margin = max(0.05 * (high - low), 1e-12 * abs(high)) if high > low else abs(high) / 10 or 1.0
-    return low - margin, high + margin
+    return np.extract((values >= lower - reach) & (values <= upper + reach), values)
 
 
 def _principal_plane(rows: Floats, names: Sequence[str]) -> Plane:
@@ -113,10 +119,11 @@ def _principal_plane(rows: Floats, names: Sequence[str]) -> Plane:
 
 def _recipe(direction: Floats, names: Sequence[str]) -> str:
     """The columns that count most along a direction, as in `0.71 height − 0.52 age …`."""
-    largest = np.argsort(-np.abs(direction), kind="stable")[:NAMED_COLUMNS]
-    terms = " ".join(
-        f"{'−' if direction[column] < 0 else '+'} {abs(direction[column]):.2f} "
-        + plain(names[column], 15)
-        for column in largest
-    )
-    return terms.removeprefix("+ ") + (" …" if len(names) > NAMED_COLUMNS else "")
+    recipe = ""
+    for column in np.argsort(-np.abs(direction), kind="stable"):
+        sign = "−" if direction[column] < 0 else "+"
+        term = f" {sign} {abs(direction[column]):.2f} {plain(names[column], 18)}"
+        if len(recipe + term) > LABEL_WIDTH + 3:
+            return recipe.removeprefix(" + ") + " …"
+        recipe += term
+    return recipe.removeprefix(" + ")

@@ -21,7 +21,7 @@ from clusterctl.plots.plane import Plane
 
 MOST_DOTS = 40_000
 FEWEST_OF_A_CLUSTER = 20
-MOST_IN_LEGEND = 20
+MOST_IN_LEGEND = 16
 MOST_NUMBERED = 50
 
 
@@ -34,12 +34,13 @@ def clusters(
     title: str = "",
     geographic: bool = False,
     cluster_names: Mapping[int, str] | None = None,
+    total: int | None = None,
 ) -> Figure:
-    """n × d rows coloured by their n labels, with a cross at each of m × d centres."""
+    """n × d rows, out of `total`, coloured by n labels, with a cross at each of m × d centres."""
     plane = Plane.of(rows, names, geographic=geographic)
-    figure = new_figure(title, (8.0, 3.6 if plane.is_strip else 5.6))
+    figure = new_figure(title, (8.0, 4.6 if plane.is_strip else 5.6))
     axes = figure.add_subplot()
-    dots = Dots.of(plane, rows, labels)
+    dots = Dots.of(plane, rows, labels, total=total)
     dots.frame(axes)
     dots.draw(axes, colors(labels[dots.chosen]))
     if centers is not None:
@@ -62,7 +63,13 @@ class Dots:
 
     @classmethod
     def of(
-        cls, plane: Plane, rows: Floats, labels: Ints | None = None, most: int = MOST_DOTS
+        cls,
+        plane: Plane,
+        rows: Floats,
+        labels: Ints | None = None,
+        *,
+        most: int = MOST_DOTS,
+        total: int | None = None,
     ) -> "Dots":
         """About `most` of n × d rows, shuffled so that no cluster hides another; noise first."""
         labels = np.zeros(len(rows), np.int64) if labels is None else labels
@@ -73,20 +80,21 @@ class Dots:
         chosen = chosen[np.argsort(labels[chosen] != NOISE, kind="stable")]
         points = plane.scattered(rows[chosen])
         placed = np.isfinite(points).all(axis=1)
-        return cls(plane, chosen[placed], points[placed], len(rows), int((~placed).sum()))
+        return cls(plane, chosen[placed], points[placed], total or len(rows), int((~placed).sum()))
 
-    def frame(self, axes: Axes) -> None:
-        """Fit the axes to the dots, and say above them what is not shown as it is."""
-        self.plane.frame(axes, self.points)
+    def frame(self, axes: Axes, around: Floats | None = None) -> None:
+        """Fit the axes to the dots and to any other points, and write the caption."""
+        self.plane.frame(axes, self.points, around)
         axes.set_title(self.caption(axes))
 
-    def caption(self, axes: Axes) -> str:
-        """How many rows are drawn, and how many of them lie beyond these axes."""
-        far = int((inside(axes, self.points) != self.points).any(axis=1).sum())
-        sampled = len(self.chosen) + self.undrawn < self.total
+    def caption(self, axes: Axes, drawn: int = 0) -> str:
+        """How many rows are drawn, if not just these dots, and how many lie beyond the axes."""
+        beyond = inside(axes, self.points) != self.points
+        far = int((beyond[:, 0] if self.plane.is_strip else beyond.any(axis=1)).sum())
+        drawn = drawn or len(self.chosen) + self.undrawn
         notes = [
-            f"A sample of {len(self.chosen):,} of the {self.total:,} rows"
-            if sampled
+            f"A sample of {drawn:,} of the {self.total:,} rows"
+            if drawn < self.total
             else f"{self.total:,} {'row' if self.total == 1 else 'rows'}",
             "those with gaps are not drawn" if self.undrawn else "",
             f"{far:,} far out, drawn on the edge" if far else "",
@@ -108,9 +116,9 @@ def inside(axes: Axes, points: Floats) -> Floats:
     return np.asarray(np.clip(points, low, high))
 
 
-def mark_centers(axes: Axes, points: Floats, scale: float = 1.0) -> None:
+def mark_centers(axes: Axes, points: Floats) -> None:
     """A cross at each of k × 2 points."""
-    area = scale * float(np.clip(2000 / max(len(points), 1), 10, 80))
+    area = float(np.clip(2000 / max(len(points), 1), 10, 80))
     halo = 0.7 if len(points) <= MOST_NUMBERED else 0.0  # it would hide a small cluster
     x, y = inside(axes, points).T
     axes.scatter(x, y, s=area, c=INK, marker="X", edgecolors="white", linewidths=halo, zorder=4)
@@ -135,14 +143,18 @@ def number_clusters(axes: Axes, numbers: Ints, points: Floats) -> None:
 
 
 def cluster_legend(
-    axes: Axes, numbers: Ints, sizes: Ints | Floats, names: Mapping[int, str] | None = None
+    axes: Axes,
+    numbers: Ints,
+    sizes: Ints | Floats,
+    names: Mapping[int, str] | None = None,
+    extra: Sequence[Line2D] = (),
 ) -> None:
     """A key beside the axes: the largest clusters with their shares of the rows, then noise."""
     real = np.flatnonzero(numbers != NOISE)
     listed = np.sort(real[np.argsort(-sizes[real], kind="stable")[:MOST_IN_LEGEND]])
     entries = []
     for index in (*listed, *np.flatnonzero(numbers == NOISE)):
-        number, share = int(numbers[index]), sizes[index] / sizes.sum()
+        number, share = int(numbers[index]), sizes[index] / (sizes.sum() or 1)
         name = "noise" if number == NOISE else str(number)
         if names and number in names:
             name += f" {plain(names[number], 20)}"
@@ -150,7 +162,7 @@ def cluster_legend(
         entries.append(key(f"{name}  ({percent})", marker="o", color=color(number)))
     if len(real) > len(listed):
         entries.insert(len(listed), key(f"and {len(real) - len(listed):,} more"))
-    side_legend(axes, entries, "Cluster")
+    side_legend(axes, [*entries, key(" "), *extra] if extra else entries, "Cluster")
 
 
 def key(label: str, linestyle: Any = "none", **style: Any) -> Line2D:
