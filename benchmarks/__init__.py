@@ -1,0 +1,1 @@
+"""clusterctl beside its peers: `python -m benchmarks --help`."""

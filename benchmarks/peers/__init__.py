@@ -1,0 +1,25 @@
+"""The quickest scripts that a user could write: pyarrow in, the peer's defaults, pyarrow out."""
+
+import json
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+
+def read(path):
+    """The table, and its columns as an n × d array."""
+    table = csv.read_csv(path)
+    return table, np.column_stack([column.to_numpy() for column in table.columns])
+
+
+def write(table, **columns):
+    """Write the table to peer.csv with these columns appended."""
+    for name, values in columns.items():
+        table = table.append_column(name, pa.array(values))
+    csv.write_csv(table, "peer.csv")
+
+
+def report(**figures):
+    """Tell the harness the `objective`, and the `seconds` of a job that times itself."""
+    print(json.dumps({name: float(value) for name, value in figures.items()}))
