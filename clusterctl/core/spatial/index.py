@@ -7,7 +7,7 @@ that is computed from an index.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.kdtree import Tree, build_tree
-from clusterctl.core.spatial.lanes import LANES, bare, step
+from clusterctl.core.spatial.lanes import bare, step
 from clusterctl.errors import DataError
 
 
@@ -54,12 +54,6 @@ class Index:
         return np.ascontiguousarray(tiles.transpose(0, 2, 1).reshape(-1, tiles.shape[1]))[
             : self.count
         ]
-
-    def padded(self, values: Any, spare: float) -> NDArray[Any]:
-        """A value for each point, then `spare` for the unused lanes of the last tile."""
-        lanes = np.empty(len(self.tree.tiles) * LANES, np.result_type(values, spare))
-        lanes[: self.count], lanes[self.count :] = values, spare
-        return lanes
 
 
 def _totals(inverse: Ints, weights: Floats | None) -> Floats:

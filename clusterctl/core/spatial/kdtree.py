@@ -53,6 +53,11 @@ def build_tree(points: Floats) -> tuple[Tree, Ints]:
     return tree, order
 
 
+def by_lane(values: Floats, spare: float) -> Floats:
+    """A value for each point, then `spare` for the unused lanes of the last tile."""
+    return np.concatenate([values, np.full(-len(values) % LANES, spare)])
+
+
 @step
 def is_leaf(tree: Tree, node: int) -> bool:
     """Whether a node has no children. Its tile is then `tree.spans[node, 0]`."""

@@ -111,6 +111,7 @@ def _define(function: Any, result: Any, emit: Callable[..., Any]) -> None:
 _define(operator.add, _lanes, ir.IRBuilder.fadd)
 _define(operator.sub, _lanes, ir.IRBuilder.fsub)
 _define(operator.mul, _lanes, ir.IRBuilder.fmul)
+_define(operator.truediv, _lanes, ir.IRBuilder.fdiv)
 _define(operator.pow, _lanes, _llvm("pow"))
 _define(larger, _lanes, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
 _define(smaller, _lanes, _smaller)

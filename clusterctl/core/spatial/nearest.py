@@ -7,7 +7,7 @@ import numpy as np
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import Index
-from clusterctl.core.spatial.kdtree import Tree, is_leaf, precedes
+from clusterctl.core.spatial.kdtree import Tree, by_lane, is_leaf, precedes
 from clusterctl.core.spatial.lanes import LANES, bare, each, larger, least, load
 from clusterctl.core.spatial.walk import Report, descend, node_minima, reduced_to_box, search
 
@@ -19,22 +19,23 @@ def nearest(index: Index, rows: Floats, within: float = math.inf) -> tuple[Ints,
     if not len(rows):
         return np.empty(0, np.int64), np.empty(0)
     queries = Index.of(rows, index.metric)
-    points, reduced = nearest_among(index, True, queries, True, within)
+    eligible, asking = np.ones(index.count, bool), np.ones(queries.count, bool)
+    points, reduced = nearest_among(index, eligible, queries, asking, within)
     return points[queries.inverse], index.metric.restore(reduced)[queries.inverse]
 
 
 def nearest_among(
     index: Index,
-    eligible: Bools | bool,
+    eligible: Bools,
     queries: Index,
-    asking: Bools | bool,
+    asking: Bools,
     within: float,
     report: Report | None = None,
 ) -> tuple[Ints, Floats]:
     """The nearest eligible point of each query that is asking, and the reduced distance."""
-    bounds = queries.padded(np.where(asking, min(index.metric.reduce(within), FAR), -1.0), -1.0)
+    bounds = by_lane(np.where(asking, min(index.metric.reduce(within), FAR), -1.0), -1.0)
     points = np.full(len(bounds), -1)
-    barred = index.padded(np.where(eligible, 0.0, np.inf), np.inf)
+    barred = by_lane(np.where(eligible, 0.0, np.inf), np.inf)
     given = index.tree, barred, node_minima(index.tree, barred), index.metric.form.power
     search(_walk, queries.tree, *given, bounds, points, report=report)
     return points[: queries.count], np.where(points < 0, np.inf, bounds)[: queries.count]

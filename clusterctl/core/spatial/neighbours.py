@@ -15,7 +15,7 @@ from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import Index
-from clusterctl.core.spatial.kdtree import Tree, is_leaf
+from clusterctl.core.spatial.kdtree import Tree, by_lane, is_leaf
 from clusterctl.core.spatial.lanes import LANES, bare, each, load, step, store
 from clusterctl.core.spatial.walk import descend, reduced_to_box, reporter, search
 
@@ -57,7 +57,7 @@ def find_neighbours(
     index: Index, queries: Index, min_samples: float, kept: int, progress: Progress
 ) -> Neighbours:
     """Core distances, and the `kept` nearest points. A point is its own nearest."""
-    core, need = queries.padded(np.inf, -1.0), min_samples * SLACK
+    core, need = by_lane(np.full(queries.count, np.inf), -1.0), min_samples * SLACK
     shape = len(core), min(kept, index.count)
     result = Neighbours(core, np.empty(shape, np.int32), np.empty(shape))
     given = index.tree, index.weights, index.metric.form.power, need, result
