@@ -1,8 +1,10 @@
 """How tables are read, which of their columns are clustered, and how rows are written."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
+from clusterctl.errors import UsageError
 from clusterctl.settings.options import Settings, option
 
 ScaleRule = Literal["auto", "none", "standard", "robust", "minmax"]
@@ -38,6 +40,21 @@ class Reading(Settings):
         metavar="[COLUMN=]VALUE",
         repeatable=True,
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        separator = self.separator
+        if separator is not None and not re.fullmatch(r'(?!["\r\n])[\x01-\x7f]', separator):
+            raise UsageError(f"--delimiter must be one ASCII character or tab, not {separator!r}")
+        try:
+            b"\0\0\0\0".decode(self.encoding, errors="replace")
+        except (LookupError, ValueError):
+            raise UsageError(f"--encoding {self.encoding!r} is not a known encoding") from None
+
+    @property
+    def separator(self) -> str | None:
+        """The delimiter as a character, since a tab is hard to type."""
+        return "\t" if self.delimiter in ("tab", "\\t") else self.delimiter
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,3 +98,13 @@ class Labelling(Writing):
     name: str | None = option(
         None, "Call the new column cluster_NAME in place of cluster.", metavar="NAME"
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.name is not None and not (self.name.strip() and self.name.isprintable()):
+            raise UsageError(f"--name must be printable text, not {self.name!r}")
+
+    @property
+    def column(self) -> str:
+        """The name of the new column, and the start of the others' names."""
+        return f"cluster_{self.name}" if self.name else "cluster"

@@ -1,0 +1,179 @@
+"""The few Arrow operations that tables need, and the passage between Arrow and NumPy.
+
+They are spelt out here to keep start-up short. `pa.array`, `pa.scalar` and `to_numpy` import pandas
+wherever it is installed, and `pyarrow.compute`, which `Array.cast` and its like import, builds
+hundreds of wrappers. Together those take longer than clustering a small file.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import _compute
+
+from clusterctl.core.arrays import Bools, Floats, Ints
+
+Array: TypeAlias = Any  # a pyarrow.Array; pyarrow has no type annotations
+Schema: TypeAlias = Any
+
+TEXT = (pa.string(), pa.large_string(), pa.string_view())
+
+
+def call(function: str, *arguments: Array | str, options: Any = None) -> Array:
+    """An Arrow compute function, by name. A string argument stands for every row."""
+    values = [_scalar(each) if isinstance(each, str) else each for each in arguments]
+    return _compute.call_function(function, values, options)
+
+
+def cast(cells: Array, kind: Any) -> Array:
+    """The cells as another type. Large integers may round; text that does not parse raises."""
+    options = _compute.CastOptions(kind, allow_float_truncate=True)
+    return cells if cells.type == kind else call("cast", cells, options=options)
+
+
+def is_text(cells: Array) -> bool:
+    """Whether the cells are strings, in any of Arrow's layouts."""
+    return cells.type in TEXT
+
+
+def is_list(cells: Array) -> bool:
+    """Whether each cell is a list."""
+    return isinstance(cells.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def decoded(cells: Array) -> Array:
+    """The plain values of a dictionary or extension array."""
+    if isinstance(cells, pa.ExtensionArray):
+        return cells.storage
+    return call("dictionary_decode", cells) if pa.types.is_dictionary(cells.type) else cells
+
+
+def trim(cells: Array, characters: str) -> Array:
+    """The cells without these characters at either end."""
+    function = "ascii_trim" if characters.isascii() else "utf8_trim"
+    return call(function, cells, options=_compute.TrimOptions(characters))
+
+
+def replace(cells: Array, old: str, new: str, *, regex: bool = False) -> Array:
+    """The cells with every `old` replaced."""
+    function = "replace_substring_regex" if regex else "replace_substring"
+    return call(function, cells, options=_compute.ReplaceSubstringOptions(old, new))
+
+
+def matches(cells: Array, pattern: str) -> Bools:
+    """Which cells contain the regular expression."""
+    options = _compute.MatchSubstringOptions(pattern)
+    return to_bools(call("match_substring_regex", cells, options=options))
+
+
+def is_in(cells: Array, values: Iterable[str]) -> Bools:
+    """Which cells are one of these strings."""
+    return to_bools(call("is_in", cells, options=_compute.SetLookupOptions(texts(values))))
+
+
+def contains(cells: Array, characters: str) -> bool:
+    """Whether any cell has any of these ASCII characters: a quick look at the bytes."""
+    data = bytes(contents(cells))
+    return any(character in data for character in characters.encode())
+
+
+def lengths(cells: Array) -> Ints:
+    """The bytes in each string."""
+    return np.diff(_offsets(cells)).astype(np.int64)
+
+
+def take(cells: Array, positions: Ints) -> Array:
+    """The cells at these positions; null where the position is negative."""
+    return call("take", cells, from_numpy(positions, positions >= 0))
+
+
+def choose(condition: Bools, then: Array | str, otherwise: Array | str) -> Array:
+    """Row by row, one of two cells."""
+    return call("if_else", from_numpy(condition), then, otherwise)
+
+
+def only(cells: Array, kept: Bools) -> Array:
+    """The cells, null where they are not kept."""
+    return cells if kept.all() else choose(kept, cells, pa.nulls(1, cells.type)[0])
+
+
+def join(pieces: Iterable[Array | str], separator: str = "") -> Array:
+    """Row by row, the pieces end to end. Null counts as empty."""
+    options = _compute.JoinOptions("replace", "")
+    return call("binary_join_element_wise", *pieces, separator, options=options)
+
+
+def contents(cells: Array) -> memoryview:
+    """All the strings, end to end, without a copy."""
+    offsets = _offsets(cells)
+    return memoryview(cells.buffers()[2] or b"")[offsets[0] : offsets[-1]]
+
+
+def texts(values: Iterable[str | None]) -> Array:
+    """Python strings as an array."""
+    listed = list(values)
+    encoded = [(value or "").encode(errors="replace") for value in listed]
+    cells = between(b"".join(encoded), np.cumsum([0, *map(len, encoded)]))
+    return only(cells, np.array([value is not None for value in listed], dtype=bool))
+
+
+def between(data: bytes, offsets: Ints) -> Array:
+    """The strings between consecutive offsets into `data`, without a copy."""
+    buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+
+
+def from_numpy(values: NDArray[Any], present: Bools | None = None) -> Array:
+    """A vector of numbers, truth values or strings, null where it is NaN or not `present`."""
+    if values.dtype.kind in "UOT":
+        cells = texts(values.tolist())
+        return cells if present is None else only(cells, present)
+    if values.dtype.kind == "f":
+        present = ~np.isnan(values) & (True if present is None else present)
+    validity = None if present is None or present.all() else _bits(present)
+    data = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
+
+
+def to_floats(cells: Array) -> Floats:
+    """Numbers as a vector, NaN for null. It may be read-only."""
+    values = _values(cast(cells, pa.float64()), np.float64)
+    return np.where(present(cells), values, np.nan) if cells.null_count else values
+
+
+def to_ints(cells: Array, null: int) -> Ints:
+    """Integers as a vector, with a stand-in for null."""
+    return np.where(present(cells), _values(cast(cells, pa.int64()), np.int64), null)
+
+
+def to_bools(cells: Array) -> Bools:
+    """Truth values as a vector, false for null."""
+    bits = np.unpackbits(np.frombuffer(cells.buffers()[1] or b"", np.uint8), bitorder="little")
+    values = bits[cells.offset : cells.offset + len(cells)].view(bool)
+    return values & present(cells) if cells.null_count else values
+
+
+def present(cells: Array) -> Bools:
+    """Which cells are not null."""
+    return to_bools(call("is_valid", cells))
+
+
+def _values(cells: Array, dtype: Any, extra: int = 0) -> NDArray[Any]:
+    size = np.dtype(dtype).itemsize
+    return np.frombuffer(cells.buffers()[1] or b"", dtype, len(cells) + extra, cells.offset * size)
+
+
+def _offsets(cells: Array) -> NDArray[np.int32]:
+    return _values(cells, np.int32, extra=1) if len(cells) else np.zeros(1, np.int32)
+
+
+def _bits(flags: Bools) -> Any:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
+@lru_cache(maxsize=256)
+def _scalar(text: str) -> Any:
+    return texts([text])[0]

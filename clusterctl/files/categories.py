@@ -1,0 +1,49 @@
+"""Columns that label rows, such as a class or an earlier clustering, as numbered categories."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from clusterctl.core.arrays import Bools, Ints
+from clusterctl.files import arrow
+from clusterctl.files.arrow import Array
+from clusterctl.files.text import as_text
+
+
+@dataclass(frozen=True)
+class Categories:
+    """A column as positions in a list of its distinct values."""
+
+    codes: Ints  # one for each row; -1 for an empty cell
+    names: tuple[str, ...]
+
+
+def categorise(column: Array, na: Sequence[str], limit: int | None) -> Categories | None:
+    """One part's cells as categories, unless there are more than `limit`. `NA` is a name."""
+    if pa.types.is_floating(column.type):
+        column = arrow.only(column, ~np.isnan(arrow.to_floats(column)))
+    cells = arrow.trim(as_text(column), " \t")
+    encoded = arrow.call("dictionary_encode", arrow.only(cells, ~arrow.is_in(cells, ["", *na])))
+    if limit is not None and len(encoded.dictionary) > limit:
+        return None
+    return Categories(arrow.to_ints(encoded.indices, null=-1), (*encoded.dictionary.to_pylist(),))
+
+
+def merged(parts: Sequence[Categories], kept: Bools) -> Categories:
+    """The kept rows of consecutive parts. Names are sorted, numbers first and by value."""
+    names = sorted({name for part in parts for name in part.names}, key=_order)
+    position = {name: at for at, name in enumerate(names)}
+    tables = (np.array([*map(position.__getitem__, part.names), -1]) for part in parts)
+    codes = np.concatenate([table[part.codes] for table, part in zip(tables, parts, strict=True)])
+    codes = codes[kept]
+    used = np.flatnonzero(np.bincount(codes + 1, minlength=len(names) + 1)[1:])
+    renumbered = np.full(len(names) + 1, -1)
+    renumbered[used] = np.arange(len(used))
+    return Categories(renumbered[codes], tuple(names[at] for at in used.tolist()))
+
+
+def _order(name: str) -> tuple[float, str]:
+    is_number = name.removeprefix("-").replace(".", "", 1).isdecimal()
+    return float(name) if is_number else np.inf, name

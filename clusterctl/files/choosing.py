@@ -1,0 +1,122 @@
+"""Which columns are worth clustering, and why the others are not."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from clusterctl.errors import DataError
+from clusterctl.files.names import listed
+from clusterctl.files.survey import FEW, Survey, Tally
+from clusterctl.files.tables import Table
+
+MAX_SKIPPED = 0.1  # the share of rows that `--missing auto` may skip
+MAX_STRAYS = 0.1  # the share of varied text above which a column is not one of numbers
+MIN_COUNTED = 10  # fewer consecutive integers than this may be chance
+MIXED = "a mix of numbers and text"
+ROW_NUMBERS = "row numbers"
+
+_OURS = re.compile(r"cluster(_.+)?")
+_INDEX = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__|level_0|\.\.\.1")
+_ID = re.compile(
+    r"(.* )?(id|ids|uid|uuid|guid|key|pk|code|zip|zipcode|postcode|phone|ssn|isbn|sku)|id .*"
+    r"|.+ (no|nr|number)|index|idx|row|row ?(num|index|names?)"
+    r"|(row|user|customer|cust|client|order|item|product|account|session|store|patient)id"
+)
+_LATITUDE = re.compile(r"(.* )?(lat|latitude)( .*)?")
+_LONGITUDE = re.compile(r"(.* )?(lon|lng|long|longitude)( .*)?")
+
+
+def bookkeeping(table: Table) -> dict[str, str]:
+    """The columns that their names alone rule out, each with the reason."""
+    stored = (table.schema.pandas_metadata or {}) if table.schema else {}
+    indexes = stored.get("index_columns", [])
+    reasons = {
+        name: "a stored index" for name in table.names if _INDEX.fullmatch(name) or name in indexes
+    }
+    return reasons | {name: "an earlier result" for name in table.names if _OURS.fullmatch(name)}
+
+
+def unsuitable(table: Table, survey: Survey, names: Sequence[str]) -> dict[str, str]:
+    """The columns that their contents rule out, each with the reason."""
+    reasons = {name: reason for name in names if (reason := _reason(name, survey))}
+    if table.dialect and table.dialect.titles[:2].count("") == 1 and not table.dialect.titles[0]:
+        corner = table.names[0]  # the unnamed first column that pandas and R write
+        if corner in names and survey.tallies[corner].whole and len(table.names) > 1:
+            reasons[corner] = "a stored index"
+    if len(reasons) == len(names):  # 0, 1, 2, ... is the data if there is no other
+        return {name: reason for name, reason in reasons.items() if reason != ROW_NUMBERS}
+    return reasons
+
+
+def too_gappy(survey: Survey, names: Sequence[str]) -> list[str]:
+    """The columns to drop, gappiest first, so that at most MAX_SKIPPED of the rows have gaps."""
+    gappy = [name for name in names if survey.tallies[name].numbers < survey.rows]
+    gappy.sort(key=lambda name: -survey.tallies[name].numbers)
+    counts = np.zeros(len(gappy))
+    for piece in survey.pieces if gappy else ():
+        incomplete = np.zeros(piece.count, bool)
+        for at, name in enumerate(gappy):
+            gaps = np.isnan(piece.column(name))
+            incomplete |= gaps if gaps.ndim == 1 else gaps.any(axis=1)
+            counts[at] += np.count_nonzero(incomplete)
+    over = counts > MAX_SKIPPED * survey.rows
+    return [name for name, drop in zip(gappy, over, strict=True) if drop][::-1]
+
+
+def gap_share(survey: Survey, name: str) -> str:
+    """How much of a column is missing, for a message."""
+    share = 1 - survey.tallies[name].numbers / survey.rows
+    return f"{share:.0%} missing" if share >= 0.01 else "under 1% missing"
+
+
+def coordinates(table: Table, names: Sequence[str], *, named: bool) -> list[str]:
+    """Latitude and longitude, in that order. Two `named` columns need not have those names."""
+    found = [
+        [name for name in names if pattern.fullmatch(_words(name))]
+        for pattern in (_LATITUDE, _LONGITUDE)
+    ]
+    pair = [each[0] for each in found if len(each) == 1]
+    if len(set(pair)) == 2 and (not named or len(names) == 2):
+        return pair
+    if named and len(names) == 2:
+        return list(names)
+    raise DataError(
+        f"haversine needs two columns of {table.label}, as in -c latitude,longitude. "
+        f"It has {listed(names)}"
+    )
+
+
+def _reason(name: str, survey: Survey) -> str | None:
+    tally = survey.tallies[name]
+    numeric = tally.numbers + tally.near_misses
+    text = tally.strays - tally.near_misses
+    if tally.low > tally.high and not tally.near_misses:
+        return "not numbers" if text else "empty"
+    if len(tally.widths) > 1 or (tally.widths and tally.strays > MAX_STRAYS * numeric):
+        return "lists of different lengths"
+    if tally.whole and not tally.widths and (tally.zero_padded or _ID.fullmatch(_words(name))):
+        return "an id"
+    if text > numeric or (text > MAX_STRAYS * (numeric + text) and len(tally.examples) > FEW):
+        return MIXED if 4 * numeric >= text else "not numbers"
+    if 2 * (numeric + text) < survey.rows:
+        return "mostly empty"
+    if tally.low == tally.high and not tally.strays:
+        return "constant"
+    return ROW_NUMBERS if _counts_rows(name, tally, survey) else None
+
+
+def _counts_rows(name: str, tally: Tally, survey: Survey) -> bool:
+    """Whether a column has each integer of a range once, in any order."""
+    complete = tally.whole and not tally.widths and tally.numbers == survey.rows >= MIN_COUNTED
+    if not complete or tally.high - tally.low + 1 != survey.rows:
+        return False
+    seen = np.zeros(survey.rows, bool)
+    for piece in survey.pieces:
+        seen[(piece.column(name) - tally.low).astype(np.int64)] = True
+    return bool(seen.all())
+
+
+def _words(name: str) -> str:
+    """`CustomerID`, `customer_id` and `Customer Id.` all as `customer id`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()

@@ -1,0 +1,203 @@
+"""CSV and TSV files, cut into parts at row ends and parsed by Arrow, one part to a thread.
+
+Cells are parsed as text, so nothing is decided from the first rows and nothing is rewritten.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from clusterctl.core.arrays import Ints
+from clusterctl.errors import DataError
+from clusterctl.files import arrow, notation
+from clusterctl.files.arrow import Array
+from clusterctl.files.dialect import Dialect, detect_dialect
+from clusterctl.files.names import column_names
+from clusterctl.files.parts import Cells, Part
+from clusterctl.files.records import LINE_ENDS, count_lines, unquoted, whole_rows
+from clusterctl.files.sources import Source
+from clusterctl.settings.tables import Reading
+
+CHUNK_BYTES = 2 << 20
+BYTES_PER_COLUMN = 48 << 10  # a wide table gets larger parts, since each column costs a few calls
+MAX_PART_BYTES = 16 << 20
+
+
+class TextFile:
+    """A delimited file whose first rows have been looked at."""
+
+    schema = None
+
+    def __init__(self, source: Source, reading: Reading) -> None:
+        self.source, self.encoding = source, reading.encoding
+        chunks = source.chunks(CHUNK_BYTES, self.encoding)
+        head = _head(chunks, reading.skip_rows or 0)
+        self._piped = chain([head], chunks) if source.pipe else None
+        _check_start(head, source.label)
+        self.dialect = detect_dialect(head, reading, source.label)
+        _check_utf8(head[: self.dialect.start], source.label, 1)
+        self.names = column_names(self.dialect.titles, source.label)
+        self.line = count_lines(head[: self.dialect.start]) + 1
+        self.decimal: str | None = reading.decimal or self._first_mark(head)
+
+    def parts(self, names: Sequence[str]) -> Iterator[Part]:
+        """The rows below the header, in at least one part."""
+        chunks = self._piped or self.source.chunks(CHUNK_BYTES, self.encoding)
+        size = min(len(self.names) * BYTES_PER_COLUMN, MAX_PART_BYTES)
+        return self._parts(_after(chunks, self.dialect.start), size, self.decimal)
+
+    def _parts(self, chunks: Iterator[bytes], size: int, mark: str | None) -> Iterator["TextPart"]:
+        label = self.source.label
+        for text, line in whole_rows(chunks, self.dialect.delimiter, size, label, self.line):
+            yield TextPart(text, line, label, self.names, self.dialect, mark)
+
+    def _first_mark(self, head: bytes) -> str | None:
+        """The decimal mark that the first rows show: a few if they are enough, else all."""
+        for size in (1 << 14, len(head)):
+            text = head[self.dialect.start :][:size]
+            with suppress(DataError):  # the cut may split a row; true faults are met again later
+                if mark := next(self._parts(iter([text]), 0, None)).read(self.names).decimal:
+                    return mark
+        return None
+
+
+@dataclass(frozen=True)
+class TextPart(Part):
+    """Whole rows of text, from this line of the file on."""
+
+    text: bytes
+    line: int
+    label: str
+    names: tuple[str, ...]
+    dialect: Dialect
+    decimal: str | None
+
+    def read(self, names: Sequence[str]) -> Cells:
+        _check_utf8(self.text, self.label, self.line)
+        columns = self._parse_as_is(names) or self._parse_tidied(names)
+        decimal = self.decimal or notation.decimal_mark(columns)
+        return Cells(dict(zip(names, columns, strict=True)), len(columns[0]), decimal, self.where)
+
+    def verbatim(self, names: Sequence[str], delimiter: str) -> Array | None:
+        same = delimiter == self.dialect.delimiter and tuple(names) == self.names
+        return self._tidy_lines if same else None
+
+    def where(self, row: int) -> str:
+        """The file and line of a row."""
+        start = self._spans[row, 0]
+        return f"{self.label}, line {self.line + count_lines(self.text[:start])}"
+
+    def _parse_as_is(self, names: Sequence[str]) -> list[Array] | None:
+        """The columns, unless there are ragged rows, or rows of only spaces and delimiters."""
+        with suppress(pa.ArrowInvalid):
+            columns = self._parse(self.text, names)
+            first = arrow.trim(columns[0], " \t")
+            if arrow.lengths(first).all() or len(first) == len(self._spans):
+                return columns
+        return None
+
+    def _parse_tidied(self, names: Sequence[str]) -> list[Array]:
+        lines = self._evened(self._lines(self._spans))
+        return self._parse(bytes(arrow.contents(arrow.join([lines, "\n"]))), names)
+
+    def _parse(self, text: bytes, names: Sequence[str]) -> list[Array]:
+        # The blank line keeps Arrow from refusing empty text, or from taking a mark for a BOM.
+        text = text if text[:1] not in b"\xef" else b"\n" + text
+        table = csv.read_csv(
+            pa.BufferReader(text),
+            csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=self.names),
+            csv.ParseOptions(delimiter=self.dialect.delimiter, newlines_in_values=True),
+            csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                include_columns=names,
+                check_utf8=False,
+            ),
+        )
+        return [each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for each in table]
+
+    @cached_property
+    def _spans(self) -> Ints:
+        """m × 2: where each row that is not blank starts and stops."""
+        padding = f" \t{self.dialect.delimiter}"
+        stops = unquoted(self.text, LINE_ENDS, self.dialect.delimiter)
+        spans = np.column_stack([np.append(0, stops[:-1] + 1), stops])
+        spans = spans[spans[:, 0] < spans[:, 1]]
+        firsts = np.frombuffer(self.text, np.uint8)[spans[:, 0]].tobytes()
+        if any(character in firsts for character in padding.encode()):
+            return spans[arrow.lengths(arrow.trim(self._lines(spans), padding)) > 0]
+        return spans
+
+    def _lines(self, spans: Ints) -> Array:
+        lines_and_ends = arrow.between(self.text, np.append(spans, len(self.text)))
+        return arrow.take(lines_and_ends, np.arange(0, spans.size, 2))
+
+    @cached_property
+    def _tidy_lines(self) -> Array:
+        lines = self._lines(self._spans)
+        found = np.count_nonzero(np.frombuffer(self.text, np.uint8) == ord(self.dialect.delimiter))
+        # With a named last column no row may be short, so the right total means that none is long.
+        even = found == len(lines) * (len(self.names) - 1) and self.dialect.titles[-1].strip()
+        return lines if even else self._evened(lines)
+
+    def _evened(self, lines: Array) -> Array:
+        """The lines with a cell for each column. Only empty last cells may be extra or lacking."""
+        delimiter, width = self.dialect.delimiter, len(self.names)
+        found = np.searchsorted(unquoted(self.text, delimiter, delimiter), self._spans)
+        counts = found[:, 1] - found[:, 0] + 1
+        if (counts == width).all():
+            return lines
+        named = max(
+            (at + 1 for at, title in enumerate(self.dialect.titles) if title), default=width
+        )
+        rows = lines.to_pylist()
+        for row in np.flatnonzero(counts != width).tolist():
+            bare = rows[row].rstrip(f" {delimiter}")
+            filled = counts[row] - rows[row].count(delimiter, len(bare))
+            if counts[row] < named or filled > width:
+                raise DataError(
+                    f"{self.where(row)}: expected {width} cells, found {counts[row]}. "
+                    "Correct the row, or check --delimiter and --skip-rows"
+                )
+            rows[row] = bare + delimiter * (width - filled)
+        return arrow.texts(rows)
+
+
+def _head(chunks: Iterator[bytes], skipped: int) -> bytes:
+    """Enough of the start to show the dialect, even after skipped lines or with very long rows."""
+    head = bytearray()
+    lines = 0
+    for chunk in chunks:
+        head += chunk
+        lines += count_lines(chunk)
+        if lines > skipped + 8 or (lines >= skipped and len(head) > MAX_PART_BYTES):
+            break
+    return bytes(head)
+
+
+def _after(chunks: Iterator[bytes], start: int) -> Iterator[bytes]:
+    for chunk in chunks:
+        yield chunk[start:]
+        start = max(start - len(chunk), 0)
+
+
+def _check_start(head: bytes, label: str) -> None:
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in head[:4]:
+        raise DataError(f"{label} is not UTF-8 text. If it is UTF-16, say --encoding utf-16")
+    if head[:100].translate(None, b" \r\n\t[").startswith(b'{"'):
+        raise DataError(f"{label} is JSON: give the table as CSV, TSV or Parquet")
+
+
+def _check_utf8(text: bytes, label: str, line: int) -> None:
+    try:
+        text.isascii() or text.decode()
+    except UnicodeDecodeError as error:
+        raise DataError(
+            f"{label}, line {line + count_lines(text[: error.start])}: the text is not UTF-8. "
+            "Name its encoding, as in --encoding cp1252"
+        ) from error

@@ -1,0 +1,94 @@
+"""How people write numbers and gaps in text, and which of those ways have a single meaning.
+
+The patterns suit both Python's `re` and Arrow's RE2.
+"""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+
+from clusterctl.core.arrays import Bools, Floats
+from clusterctl.files import arrow
+from clusterctl.files.arrow import Array
+
+_GAPS = ("NA", "N/A", "NaN", "null", "None", "#N/A", "<NA>", "\\N", "?", "-", "--", ".", "..", "")
+MISSING = frozenset(form for gap in _GAPS for form in (gap, gap.lower(), gap.upper(), gap.title()))
+
+PADDING = ' \t\r\n"\u00a0'
+_SPACES = " \u00a0\u202f\u2009"
+_GROUPERS = f"{_SPACES}'\u2019"
+_UNIT = "(?:[A-Z]{0,2}[$]|[€£¥₹₩₽₺₪%])"
+_MINUS = "[-\u2212]"
+
+
+def _dressed(digits: str) -> str:
+    """A whole cell: the digits, with any sign, unit, exponent and accountant's brackets."""
+    before, after = f"(?:{_UNIT}[{_SPACES}]*)?", f"(?:[{_SPACES}]*{_UNIT})?"
+    sign, body = f"(?:[+]|{_MINUS})?", f"(?:{digits})(?:[eE][-+]?[0-9]+)?"
+    signed = f"(?:{sign}{before}|{before}{sign}){body}"
+    negative = f"{before}(?:{body}{_MINUS}|[(]{before}{body}{after}[)])"
+    return f"^(?:{signed}|{negative}){after}$"
+
+
+def _digits(mark: str) -> str:
+    grouper = f"[{',' if mark == '.' else '.'}{_GROUPERS}]"
+    grouped = f"[1-9][0-9]{{0,2}}(?:{grouper}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
+    grouped = grouped if mark == "." else grouped.partition("|")[0]  # lakhs go with a point
+    return f"(?:[0-9]+|{grouped})(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
+
+
+NUMBER = {mark: _dressed(_digits(mark)) for mark in ".,"}
+_PLAIN = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|[-+]?(?i:inf|infinity)")
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number under either decimal mark."""
+    if _PLAIN.fullmatch(cell):
+        return True
+    could_be = re.fullmatch(r"[A-Z]{0,2}[^A-Za-z]*\d[^A-Za-z]*", cell)  # spares compiling the rest
+    return bool(could_be) and any(re.match(pattern, cell) for pattern in NUMBER.values())
+
+
+def decimal_mark(columns: list[Array]) -> str | None:
+    """The mark that most cells need. `1,234` and `1.234` fit both, and do not vote."""
+    marked = [column for column in columns if arrow.contains(column, ".,")]
+    if not marked:
+        return None
+    cells = arrow.trim(pa.concat_arrays(marked), PADDING)
+    point = arrow.matches(cells, NUMBER["."])
+    comma = arrow.matches(cells, NUMBER[","])
+    lead = int((point & ~comma).sum() - (comma & ~point).sum())
+    return "." if lead > 0 else "," if lead < 0 else None
+
+
+def read_plain(cells: Array, decimal: str | None) -> Floats | None:
+    """The cells as numbers, if they all are bare ones: the quick and usual case."""
+    if decimal == ",":
+        if arrow.contains(cells, "."):
+            return None
+        cells = arrow.replace(cells, ",", ".")
+    with suppress(pa.ArrowInvalid):
+        arrow.cast(cells[:16], pa.float64())  # Arrow is slow to fail on a whole column of text
+        return arrow.to_floats(cells)
+    return None
+
+
+def read_dressed(cells: Array, decimal: str | None) -> tuple[Floats, Bools, frozenset[str]]:
+    """The numbers (NaN elsewhere), the cells that need another decimal mark, and the units."""
+    fits = {mark: arrow.matches(cells, pattern) for mark, pattern in NUMBER.items()}
+    good = fits[decimal or "."]
+    if decimal is None:
+        good = good & ~(fits[","] & arrow.matches(cells, ","))
+    doubtful = (fits["."] | fits[","]) & ~good
+    if not good.any():
+        return np.full(len(cells), np.nan), doubtful, frozenset()
+    cells = arrow.only(cells, good)
+    bare = arrow.replace(cells, f"{_UNIT}|{_MINUS}[^0-9]*$", "", regex=True)
+    bare = arrow.replace(bare, f"[^-+0-9eE{decimal or '.'}]", "", regex=True)
+    sizes = np.abs(arrow.to_floats(arrow.replace(bare, ",", ".")))
+    negative = arrow.matches(cells, f"[(]|(?:^|[^eE]){_MINUS}")
+    units = arrow.replace(cells, f"[-+\u2212()0-9eE.,{_GROUPERS}]+", "", regex=True)
+    found = frozenset(arrow.call("unique", units).to_pylist()) - {None}
+    return np.where(negative, -sizes, sizes), doubtful, found

@@ -1,0 +1,97 @@
+"""Parquet files, read in batches of the columns that are wanted, and written in row groups."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import BinaryIO
+
+import pyarrow as pa
+from pyarrow import parquet
+
+from clusterctl.core.threads import thread_count
+from clusterctl.files import arrow, notation
+from clusterctl.files.arrow import Array
+from clusterctl.files.names import column_names
+from clusterctl.files.parts import Cells, Part
+from clusterctl.files.sources import Source
+from clusterctl.settings.tables import Reading
+
+PART_CELLS = 1 << 20
+GROUP_BYTES = 32 << 20
+
+
+class ParquetFile:
+    """A Parquet file whose footer has been read."""
+
+    dialect = None
+
+    def __init__(self, source: Source, reading: Reading) -> None:
+        self.source, self.decimal = source, reading.decimal
+        with source.seekable() as file:
+            reader = parquet.ParquetFile(file)
+            stored = reader.schema_arrow
+            self.names = column_names(stored.names, source.label)
+            self.schema = pa.schema(map(pa.Field.with_name, stored, self.names), stored.metadata)
+
+    def parts(self, names: Sequence[str]) -> Iterator[Part]:
+        """These columns' rows, in at least one part."""
+        pa.set_cpu_count(thread_count())
+        start = 0
+        with self.source.seekable() as file:
+            reader = parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
+            stored = dict(zip(self.names, reader.schema_arrow.names, strict=True))
+            wanted = [stored[name] for name in names]
+            for batch in reader.iter_batches(_batch_rows(reader.metadata), columns=wanted):
+                batch.validate(full=True)
+                columns = {name: batch.column(stored[name]) for name in names}
+                yield ParquetPart(columns, start, self.source.label, self.decimal)
+                start += len(batch)
+        if not start:
+            columns = {name: pa.nulls(0, self.schema.field(name).type) for name in names}
+            yield ParquetPart(columns, 0, self.source.label, self.decimal)
+
+
+@dataclass(frozen=True)
+class ParquetPart(Part):
+    """Decoded columns, from this row of the file on."""
+
+    columns: dict[str, Array]
+    start: int
+    label: str
+    decimal: str | None
+
+    def read(self, names: Sequence[str]) -> Cells:
+        columns = {name: self.columns[name] for name in names}
+        texts = [each[:1000] for each in columns.values() if arrow.is_text(each)]
+        decimal = self.decimal or notation.decimal_mark([arrow.cast(t, pa.string()) for t in texts])
+        return Cells(columns, len(columns[names[0]]), decimal, self.where)
+
+    def where(self, row: int) -> str:
+        """The file and number of a row."""
+        return f"{self.label}, row {self.start + row + 1}"
+
+
+def write_parquet(file: BinaryIO, batches: Iterable[pa.RecordBatch]) -> None:
+    """Write at least one batch, all of one schema."""
+    remaining = iter(batches)
+    first = next(remaining)
+    # Floats seldom repeat, and trying a dictionary on them doubles the time.
+    repeating = [field.name for field in first.schema if not pa.types.is_floating(field.type)]
+    with parquet.ParquetWriter(file, first.schema, use_dictionary=repeating) as writer:
+        group, size = [], 0
+        for batch in chain([first], remaining):
+            group.append(batch)
+            if (size := size + batch.nbytes) >= GROUP_BYTES:
+                writer.write_table(pa.Table.from_batches(group))
+                group, size = [], 0
+        if group:
+            writer.write_table(pa.Table.from_batches(group))
+
+
+def _batch_rows(footer: parquet.FileMetaData) -> int:
+    """Rows that hold about PART_CELLS values. It is the same whichever columns are read."""
+    if not footer.num_row_groups:
+        return 1
+    group = footer.row_group(0)
+    values = sum(group.column(at).num_values for at in range(group.num_columns))
+    return int(min(max(PART_CELLS * group.num_rows // max(values, 1), 256), 1 << 16))

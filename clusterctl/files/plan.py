@@ -1,0 +1,130 @@
+"""The options' say in the choice of features: before the table is read, and after."""
+
+from dataclasses import dataclass
+
+from clusterctl.errors import DataError, UsageError
+from clusterctl.files import choosing as rules
+from clusterctl.files.codes import check_codes
+from clusterctl.files.features import Features, Missing
+from clusterctl.files.names import listed
+from clusterctl.files.survey import Survey
+from clusterctl.files.tables import Table
+from clusterctl.files.text import shown
+from clusterctl.settings.tables import Choosing
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a command asks of the table."""
+
+    gaps: bool = False  # the method can marginalise, so rows may keep their NaN
+    geographic: bool = False  # the features are latitude and longitude, in that order
+    carried: tuple[str, ...] = ()  # columns to return as categories, and never to cluster
+    text: bool = False  # also return every other column that has few distinct values
+
+
+class Plan:
+    """The columns in play. Wrong names are refused here, before any row is read."""
+
+    def __init__(
+        self,
+        table: Table,
+        options: Choosing,
+        needs: Needs,
+        weights: str | None,
+        saved: Features | None,
+    ) -> None:
+        if options.missing == "marginalize" and not needs.gaps and not saved:
+            raise UsageError("--missing marginalize is for mixtures: use skip or mean")
+        self.table, self.options, self.needs = table, options, needs
+        self.saved = saved.matched(table) if saved else None
+        self.carried = {name: table.find.one(name, "") for name in needs.carried}
+        self.weights = table.find.one(weights, "for --weights") if weights else None
+        self.left_out: dict[str, str] = {}
+        self.named = bool(options.columns or needs.geographic or saved)
+        self.candidates = list(self.saved.columns) if self.saved else self._candidates()
+        self.logged = [table.find.select([text], "--log") for text in options.log]
+
+    @property
+    def numeric(self) -> dict[str, tuple[str, ...]]:
+        """The columns to read as numbers, each with its codes for missing."""
+        names = [*self.candidates, *([self.weights] if self.weights else [])]
+        return {name: self.table.na(name) for name in names} | (self.saved.na if self.saved else {})
+
+    def features(self, survey: Survey) -> Features:
+        """The features, now that the columns' contents are known. Means are left to fill in."""
+        if self.saved:
+            return self.saved
+        if not self.named:
+            self.left_out |= rules.unsuitable(self.table, survey, self.candidates)
+        names = self._remaining(self.candidates)
+        for name in names:
+            if (
+                survey.tallies[name].low > survey.tallies[name].high
+                and not survey.tallies[name].strays
+            ):
+                raise DataError(f"column {name!r} of {self.table.label} is empty")
+        missing = self._missing_rule()
+        if self.options.missing == "auto" and missing == "skip":
+            names = self._without_gappy(survey, names)
+        for group in self.logged:
+            if not set(group) & set(names):
+                reason = self.left_out.get(group[0], "not chosen")
+                raise DataError(f"--log names {group[0]!r}, which is not a feature ({reason})")
+        logged = {name for group in self.logged for name in group}
+        return Features(
+            tuple(names),
+            tuple(name for name in names if name in logged),
+            missing,
+            na={name: codes for name in names if (codes := self.table.na(name))},
+            embeddings={n: max(widths) for n in names if (widths := survey.tallies[n].widths)},
+        )
+
+    def warnings(self, survey: Survey, features: Features) -> list[str]:
+        """What to tell the user about the columns. A likely code for missing may be an error."""
+        mixed = [
+            f"column {name!r} is left out: it has numbers, and text such as "
+            f"{shown(survey.tallies[name].examples[0])}. Name it with -x to confirm"
+            for name, reason in self.left_out.items()
+            if reason == rules.MIXED
+        ]
+        named = bool(self.options.columns or self.saved)
+        return mixed + check_codes(survey, features.columns, named=named)
+
+    def _candidates(self) -> list[str]:
+        table, options = self.table, self.options
+        if not self.named:
+            self.left_out |= rules.bookkeeping(table)
+        self.left_out |= dict.fromkeys(table.find.select(options.exclude, "--exclude"), "excluded")
+        self.left_out |= dict.fromkeys(self.carried.values(), "labels")
+        self.left_out |= {self.weights: "weights"} if self.weights else {}
+        names = self._remaining(table.find.select(options.columns, "--columns") or [*table.names])
+        if self.needs.geographic:
+            return rules.coordinates(table, names, named=bool(options.columns))
+        return names
+
+    def _remaining(self, names: list[str]) -> list[str]:
+        if remaining := [name for name in names if name not in self.left_out]:
+            return remaining
+        reasons = [f"{name!r} ({reason})" for name, reason in self.left_out.items()]
+        more = f" and {len(reasons) - 8:,} more" if len(reasons) > 8 else ""
+        raise DataError(
+            f"{self.table.label} has no numeric column to cluster. Left out: "
+            f"{', '.join(reasons[:8])}{more}. Name columns with -c, or check --delimiter"
+        )
+
+    def _missing_rule(self) -> Missing:
+        if self.options.missing == "auto":
+            return "marginalize" if self.needs.gaps else "skip"
+        return "marginalize" if self.options.missing == "mean" else self.options.missing
+
+    def _without_gappy(self, survey: Survey, names: list[str]) -> list[str]:
+        gappy = rules.too_gappy(survey, [name for name in names if not survey.tallies[name].strays])
+        if gappy and (self.named or len(gappy) == len(names)):
+            raise DataError(
+                f"over {rules.MAX_SKIPPED:.0%} of the rows have gaps, mostly in {listed(gappy)} "
+                f"({rules.gap_share(survey, gappy[0])}). Leave those columns out, "
+                "or say --missing skip or --missing mean"
+            )
+        self.left_out |= {name: rules.gap_share(survey, name) for name in gappy}
+        return self._remaining(names)

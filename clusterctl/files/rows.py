@@ -1,0 +1,222 @@
+"""Writing a table's rows again, each once and in order, with new or filled cells.
+
+The input is read a second time rather than held. From CSV to CSV a row is not even parsed: its own
+text is joined to the new cells.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clusterctl.core.arrays import Bools, Columns, Floats
+from clusterctl.core.blocks import add
+from clusterctl.core.progress import Progress, silent
+from clusterctl.core.threads import in_parallel
+from clusterctl.errors import DataError
+from clusterctl.files import arrow
+from clusterctl.files.arrow import Array
+from clusterctl.files.atomic import check_writable
+from clusterctl.files.carrying import Carrier
+from clusterctl.files.dataset import Dataset
+from clusterctl.files.features import Features
+from clusterctl.files.output import PREVIEW_ROWS, Encoded, Output
+from clusterctl.files.parts import Part
+from clusterctl.files.tables import Table
+from clusterctl.settings.tables import Labelling, Writing
+
+T = TypeVar("T")
+
+ARRAY_ROWS = 1 << 15
+
+
+@dataclass(frozen=True)
+class Applied(Generic[T]):
+    """An account of rows that a model was applied to. Accounts of parts add."""
+
+    rows: int
+    skipped: int
+    gaps: Floats  # how many cells each feature lacked
+    summary: T | None  # None if no row was usable
+
+    @property
+    def missing_share(self) -> Floats:
+        """The share of rows that lacked each feature."""
+        return self.gaps / max(self.rows, 1)
+
+    def __add__(self, other: "Applied[T]") -> "Applied[T]":
+        both = [each.summary for each in (self, other) if each.summary is not None]
+        summary = add(*both) if len(both) == 2 else next(iter(both), None)
+        return Applied(
+            self.rows + other.rows, self.skipped + other.skipped, self.gaps + other.gaps, summary
+        )
+
+
+def check_labelling(table: Table, labelling: Labelling, suffixes: Sequence[str]) -> None:
+    """Refuse before the fit whatever would stop its rows from being written."""
+    carrier = Carrier.of(table, labelling)
+    carrier.check_free(labelling.column + suffix for suffix in suffixes)
+    check_writable(carrier.output.path)
+
+
+def write_labelled(
+    table: Table,
+    dataset: Dataset,
+    new: Iterable[Columns],
+    labelling: Labelling,
+    *,
+    preview: bool = False,
+    progress: Progress = silent,
+) -> None:
+    """Write the table with new columns, which come in chunks that cover its usable rows."""
+    carrier = Carrier.of(table, labelling, dataset.features.matched(table), preview=preview)
+    usable = np.ones(dataset.rows, bool)
+    usable[dataset.skipped] = False
+    masks = np.split(usable, np.cumsum(dataset.part_rows)[:-1])
+    shares = _recut(new, [int(mask.sum()) for mask in masks])
+    # The labels alone need no second reading.
+    parts = table.parts(carrier.names) if carrier.names else (None for _ in masks)
+
+    def encode(job: tuple[Part | None, Bools, Columns]) -> Encoded:
+        part, mask, columns = job
+        return carrier.encode(part, _spread(columns, mask, labelling.column))
+
+    def jobs() -> Iterator[tuple[Part | None, Bools, Columns]]:
+        done = 0
+        for mask, part, columns in zip(masks, parts, shares, strict=False):
+            yield part, mask, columns
+            progress("writing", done := done + len(mask), dataset.rows)
+            if preview and done >= PREVIEW_ROWS:
+                return
+        if done < dataset.rows:
+            raise DataError(f"{table.label} changed while it was being read")
+
+    carrier.output.write(in_parallel(encode, jobs()))
+
+
+def apply_model(
+    table: Table,
+    features: Features,
+    label: Callable[[Floats], tuple[Columns, T]],
+    labelling: Labelling,
+    *,
+    preview: bool = False,
+    progress: Progress = silent,
+) -> Applied[T]:
+    """Stream the table through `label`, which gives usable rows their new columns and a summary."""
+    features = features.matched(table)
+    carrier = Carrier.of(table, labelling, features, preview=preview)
+
+    def process(part: Part) -> tuple[Encoded, Applied[T]]:
+        rows, usable, gaps = features.usable(features.read(part.read(features.columns)))
+        # With no rows to label, a stand-in shows the new columns' names and types.
+        columns, summary = label(rows if len(rows) else np.ones((1, features.width)))
+        account = Applied(
+            len(usable), len(usable) - len(rows), gaps, summary if len(rows) else None
+        )
+        return carrier.encode(part, _spread(columns, usable, labelling.column)), account
+
+    names = list(dict.fromkeys([*carrier.names, *features.columns]))
+    return _stream(carrier.output, in_parallel(process, table.parts(names)), progress)
+
+
+def fill_gaps(
+    table: Table,
+    features: Features,
+    fill: Callable[[Floats], Floats],
+    writing: Writing,
+    *,
+    preview: bool = False,
+    progress: Progress = silent,
+) -> Applied[int]:
+    """Stream the table with its features' gaps filled. The summary counts the cells."""
+    features = replace(features.matched(table), missing="marginalize", fill=())
+    labelling = Labelling(output=writing.output, to=writing.to)
+    # A stored type is kept unless the column has gaps, which takes a look at all of them.
+    gappy = _gappy(table, features) if table.schema else features.columns
+    carrier = Carrier.of(table, labelling, features, preview=preview).widened(gappy)
+
+    def process(part: Part) -> tuple[Encoded, Applied[int]]:
+        rows = features.read(part.read(features.columns))
+        gaps = np.isnan(rows)
+        if (incomplete := gaps.any(axis=1)).any():
+            rows[incomplete] = fill(rows[incomplete])
+        filled, spans = {}, features.spans
+        for name in gappy:
+            values = np.where(gaps[:, spans[name]], rows[:, spans[name]], np.nan)
+            filled[name] = np.expm1(values) if name in features.log else values
+        account = Applied(len(rows), 0, gaps.sum(axis=0, dtype=np.float64), int(gaps.sum()))
+        return carrier.encode(part, {}, filled), account
+
+    return _stream(carrier.output, in_parallel(process, table.parts(table.names)), progress)
+
+
+def write_arrays(
+    chunks: Iterable[dict[str, NDArray[Any]]], writing: Writing, *, preview: bool = False
+) -> None:
+    """Write a table of our own making, from at least one chunk of named vectors."""
+    output = Output.of(writing, preview=preview)
+
+    def pieces() -> Iterator[dict[str, NDArray[Any]]]:
+        for chunk in chunks:
+            for start in range(0, _length(chunk) or 1, ARRAY_ROWS):
+                yield {name: values[start : start + ARRAY_ROWS] for name, values in chunk.items()}
+                if preview and _length(chunk) >= PREVIEW_ROWS:
+                    return
+
+    def encode(piece: dict[str, NDArray[Any]]) -> Encoded:
+        return output.encode({name: arrow.from_numpy(values) for name, values in piece.items()})
+
+    output.write(in_parallel(encode, pieces()))
+
+
+def _gappy(table: Table, features: Features) -> Sequence[str]:
+    def lacking(part: Part) -> Bools:
+        return np.asarray(np.isnan(features.read(part.read(features.columns))).any(axis=0))
+
+    gaps = np.any(list(in_parallel(lacking, table.parts(features.columns))), axis=0)
+    return [name for name, span in features.spans.items() if gaps[span].any()]
+
+
+def _stream(
+    output: Output, results: Iterable[tuple[Encoded, Applied[T]]], progress: Progress
+) -> Applied[T]:
+    total: list[Applied[T]] = []
+
+    def parts() -> Iterator[Encoded]:
+        for encoded, account in results:
+            total[:] = [total[0] + account if total else account]
+            progress("writing", total[0].rows, None)
+            yield encoded
+
+    output.write(parts())
+    return total[0]
+
+
+def _spread(columns: Columns, usable: Bools, prefix: str) -> dict[str, Array]:
+    """The usable rows' new columns as columns of all rows, under their full names."""
+    arrays = {prefix + suffix: arrow.from_numpy(values) for suffix, values in columns.items()}
+    if usable.all() and len(usable):
+        return arrays
+    positions = np.where(usable, np.cumsum(usable) - 1, -1)
+    return {name: arrow.take(cells, positions) for name, cells in arrays.items()}
+
+
+def _recut(chunks: Iterable[Columns], sizes: Iterable[int]) -> Iterator[Columns]:
+    """The same rows, in chunks of these sizes."""
+    remaining = iter(chunks)
+    held = next(remaining)
+    for size in sizes:
+        taken = [held]
+        while sum(map(_length, taken)) < size:
+            taken.append(next(remaining))
+        if len(taken) > 1:
+            held = {name: np.concatenate([each[name] for each in taken]) for name in held}
+        yield {name: values[:size] for name, values in held.items()}
+        held = {name: values[size:] for name, values in held.items()}
+
+
+def _length(columns: Columns) -> int:
+    return len(next(iter(columns.values())))

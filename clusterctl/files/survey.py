@@ -1,0 +1,145 @@
+"""One pass over a table: each column's numbers, and a tally of what else it holds."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from clusterctl.core.arrays import Floats
+from clusterctl.core.progress import Progress
+from clusterctl.core.threads import in_parallel
+from clusterctl.files import arrow
+from clusterctl.files.arrow import Array
+from clusterctl.files.categories import Categories, categorise
+from clusterctl.files.numbers import Numbers, read_numbers
+from clusterctl.files.parts import Part
+from clusterctl.files.tables import Table
+from clusterctl.files.text import as_text
+
+FEW = 3  # spellings of stray text
+MAX_LEVELS = 1000  # beyond which a text column is free text, not categories
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What a column holds. Tallies of parts add."""
+
+    numbers: int = 0
+    strays: int = 0
+    near_misses: int = 0
+    low: float = np.inf
+    high: float = -np.inf
+    whole: bool = True
+    zero_padded: bool = False
+    widths: frozenset[int] = frozenset()  # of its lists
+    units: frozenset[str] = frozenset()
+    examples: tuple[str, ...] = ()  # of its strays: more than FEW only if there are more
+
+    @classmethod
+    def of(cls, column: Array, numbers: Numbers) -> "Tally":
+        """The tally of one part's cells."""
+        values, strays = numbers.values, numbers.strays
+        examples = as_text(arrow.take(column, strays[:50])).to_pylist() if len(strays) else []
+        stray = cls(0, len(strays), numbers.near_misses, examples=_few(examples))
+        gaps = np.isnan(values)
+        count = len(values) - np.count_nonzero(gaps if gaps.ndim == 1 else gaps.any(axis=1))
+        if gaps.all():
+            return stray
+        low, high = float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
+        whole = low.is_integer() and high.is_integer() and bool((gaps | (values % 1 == 0)).all())
+        padded = whole and arrow.is_text(column) and _zero_padded(as_text(column))
+        widths = frozenset(values.shape[1:])
+        return stray + cls(int(count), 0, 0, low, high, whole, padded, widths, numbers.units)
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.numbers + other.numbers,
+            self.strays + other.strays,
+            self.near_misses + other.near_misses,
+            min(self.low, other.low),
+            max(self.high, other.high),
+            self.whole and other.whole,
+            self.zero_padded or other.zero_padded,
+            self.widths | other.widths,
+            self.units | other.units,
+            _few(self.examples + other.examples),
+        )
+
+
+@dataclass(frozen=True)
+class Piece:
+    """What is kept of one part."""
+
+    count: int
+    numbers: dict[str, Floats]  # of the columns that have any
+    categories: dict[str, Categories]
+
+    def column(self, name: str) -> Floats:
+        """A column's numbers, NaN for every other cell."""
+        return self.numbers[name] if name in self.numbers else np.full(self.count, np.nan)
+
+
+@dataclass
+class Survey:
+    """A table's numbers, and a tally for each column."""
+
+    rows: int = 0
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    pieces: list[Piece] = field(default_factory=list)
+
+
+def survey_table(
+    table: Table,
+    na: dict[str, tuple[str, ...]],
+    carried: Sequence[str],
+    *,
+    text: bool,
+    progress: Progress,
+) -> Survey:
+    """Read the columns in `na` as numbers, and the `carried` ones as categories.
+
+    With `text`, so are all the columns that have few distinct values.
+    """
+    names = list(table.names if text else dict.fromkeys([*na, *carried]))
+    survey = Survey(tallies=dict.fromkeys(na, Tally()))
+    look = partial(_look, names, na, {name: table.na(name) for name in carried}, text)
+    for piece, tallies in in_parallel(look, table.parts(names)):
+        survey.rows += piece.count
+        survey.tallies = {name: survey.tallies[name] + tallies[name] for name in na}
+        survey.pieces.append(piece)
+        progress("reading", survey.rows, None)
+    return survey
+
+
+def _look(
+    names: list[str],
+    na: dict[str, tuple[str, ...]],
+    carried: dict[str, tuple[str, ...]],
+    text: bool,
+    part: Part,
+) -> tuple[Piece, dict[str, Tally]]:
+    cells = part.read(names)
+    piece, tallies = Piece(cells.count, {}, {}), {}
+    for name, column in cells.columns.items():
+        tally = Tally()
+        if name in na:
+            numbers = read_numbers(cells, name, na[name])
+            tallies[name] = tally = Tally.of(column, numbers)
+            if tally.low <= tally.high:
+                piece.numbers[name] = numbers.values
+        if name in carried or (text and tally.whole and not arrow.is_list(column)):
+            found = categorise(
+                column, carried.get(name, ()), None if name in carried else MAX_LEVELS
+            )
+            if found:
+                piece.categories[name] = found
+    return piece, tallies
+
+
+def _zero_padded(cells: Array) -> bool:
+    return bool(arrow.matches(cells[:2000], "^0[0-9]{2,}$").any())
+
+
+def _few(examples: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(examples))[: FEW + 1]
