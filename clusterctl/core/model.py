@@ -52,9 +52,23 @@ class Model(ABC):
         """This model, which was fitted to scaled rows, for rows in the units of the file."""
         return replace(self, scaling=scaling)
 
+    def in_words(self) -> str:
+        """What the model is, in a sentence."""
+        return f"A {self.kind} model with {len(self.clusters)} clusters."
+
+    def per_cluster(self) -> Columns:
+        """What a reader would ask of each cluster, by name: arrays of k, or of k × d."""
+        return {}
+
     def label(self, rows: Floats) -> Columns:
         """The columns that `predict` appends."""
         return {"": self.predict(rows)}
+
+    def label_with_proba(self, rows: Floats) -> Columns:
+        """The columns that `proba` appends."""
+        shares = self.proba(rows)
+        suffixes = [*(f"_p{number}" for number in self.clusters), "_pnoise"]
+        return {"": self.predict(rows), **dict(zip(suffixes, shares.T, strict=False))}
 
     def proba(self, rows: ArrayLike) -> Floats:
         """n × k probabilities of membership, then one of noise if the model knows noise."""

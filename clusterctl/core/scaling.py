@@ -37,6 +37,10 @@ class Scaling:
         """Scaled rows, in the file's units."""
         return rows if self.method == "none" else rows * self.spread + self.center
 
+    def inverse(self) -> "Scaling":
+        """The scaling whose `undo` is this one's `apply`."""
+        return Scaling(self.method, -self.center / self.spread, 1 / self.spread)
+
 
 def choose_scaling(blocks: Blocks, rule: ScaleRule) -> Scaling:
     """The scaling that the rule asks for. `auto` standardises only lopsided columns."""

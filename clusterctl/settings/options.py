@@ -1,7 +1,7 @@
 """How a setting is declared.
 
 One dataclass field gives the flag, default, bounds, help line, man page entry and record in the
-model file. A field whose type is itself `Settings` contributes all of that class's flags.
+model file. The first line of a class's docstring heads its options in the help.
 """
 
 import math
@@ -26,7 +26,7 @@ class Option:
     short: str | None = None
     metavar: str | None = None
     parse: Callable[[str], Any] | None = None  # from the typed text; raises ValueError
-    repeatable: bool = False  # the field is a tuple: of each use, or of all that `parse` returns
+    repeatable: bool = False  # the field is a tuple of the text of each use
     positional: bool = False
     at_least: float | None = None
     above: float | None = None
@@ -67,6 +67,14 @@ def choices(annotation: Any) -> tuple[str, ...]:
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """A group of options, checked when it is made."""
+
+    def record(self) -> dict[str, Any]:
+        """The settings as plain values, for a model file. A range is spelt as it is typed."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {
+            name: f"{value[0]}..{value[-1]}" if isinstance(value, range) else value
+            for name, value in values.items()
+        }
 
     def __post_init__(self) -> None:
         for each in fields(self):

@@ -1,0 +1,169 @@
+"""What predict, proba and score share: streaming a table through a saved model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from clusterctl.cli.layout import Grid, Part, Share, counted
+from clusterctl.cli.outputs import PREVIEW_HINT, check_outputs, previewing, write_picture
+from clusterctl.cli.screen import screen
+from clusterctl.cli.summary import about_clusters, sizes_record, skipped_warning
+from clusterctl.core.arrays import NOISE, Columns, Floats
+from clusterctl.core.drift import Change, Tally, compare, tally
+from clusterctl.core.model import Model
+from clusterctl.errors import DriftError
+from clusterctl.files.dataset import read_dataset
+from clusterctl.files.models import SavedModel
+from clusterctl.files.reports import write_json
+from clusterctl.files.rows import Applied, apply_model, check_labelling
+from clusterctl.files.tables import Table, open_table
+from clusterctl.settings.applying import OutlierSettings
+from clusterctl.settings.jobs import Options
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Saved = SavedModel[Model]
+Labeller = Callable[[Saved, Floats], Columns]
+
+DRIFT_OUTLIER_RATE = OutlierSettings().outlier_rate
+MOST_CHANGES = 5
+PICTURE_ROWS = 200_000
+
+
+def predictions(saved: Saved, rows: Floats) -> Columns:
+    """The columns of `predict`."""
+    return saved.parameters.label(rows)
+
+
+def probabilities(saved: Saved, rows: Floats) -> Columns:
+    """The columns of `proba`."""
+    return saved.parameters.label_with_proba(rows)
+
+
+def scores(saved: Saved, rows: Floats, rate: float) -> Columns:
+    """The columns of `score`."""
+    model = saved.parameters
+    values = model.score(rows)
+    return {str(model.score_name): values, "_outlier": saved.digest.outliers(model, values, rate)}
+
+
+def apply_saved(
+    options: Options,
+    saved: Saved,
+    labeller: Labeller,
+    *,
+    max_drift: float | None = None,
+    outlier_rate: float = DRIFT_OUTLIER_RATE,
+) -> None:
+    """Write the table with the labeller's columns, then say how it compares with training."""
+    check_outputs(options)
+    labelling, plot = options.labelling, options.plotting.plot
+    suffixes = list(labeller(saved, saved.digest.mean[None]))
+    watched = max_drift is not None or not screen.quiet or bool(options.summarising.summary)
+    with open_table(options.reading, once=plot is None) as table:
+        check_labelling(table, labelling, suffixes)
+        write_picture(plot, partial(_picture, options, table, saved, outlier_rate))
+        applied = apply_model(
+            table,
+            saved.features,
+            partial(_label, saved, labeller, outlier_rate if watched else None),
+            labelling,
+            preview=previewing(labelling.output),
+            progress=screen.progress_beside_rows(labelling.output),
+        )
+    screen.warn(*skipped_warning(applied.skipped, applied.rows))
+    if not watched:
+        return
+    changes = _summarise(options, saved, applied, table.label, outlier_rate)
+    if max_drift is not None and changes and changes[0].distance > max_drift:
+        raise DriftError(
+            f"drift of {changes[0].distance:.2f} is past --max-drift {max_drift:g}:"
+            f" the {_subject(changes[0], saved.features.names)} went from {changes[0].before:.4g}"
+            f" to {changes[0].now:.4g}. The output was written"
+        )
+
+
+def _label(
+    saved: Saved, labeller: Labeller, rate: float | None, rows: Floats
+) -> tuple[Columns, Tally | tuple[()]]:
+    """A batch's new columns, and its tally unless nobody will see that."""
+    model, columns = saved.parameters, labeller(saved, rows)
+    if rate is None:
+        return columns, ()
+    known = dict(columns)
+    if "" not in known:
+        known[""] = model.predict(rows)
+    if "_outlier" not in known and model.score_name:
+        known |= scores(saved, rows, rate)
+    return columns, tally(model, saved.digest, rows, known[""], np.sum(known.get("_outlier", 0)))
+
+
+def _summarise(
+    options: Options, saved: Saved, applied: Applied[Any], source: str, outlier_rate: float
+) -> list[Change]:
+    model, names = saved.parameters, saved.features.names
+    nothing = np.empty((0, model.width)), np.empty(0, dtype=np.int64)
+    batch = applied.summary or tally(model, saved.digest, *nothing, 0)
+    changes = compare(model, saved.digest, batch, applied.rows, applied.missing_share, outlier_rate)
+    if path := options.summarising.summary:
+        record = {
+            "columns": saved.columns,
+            "rows": applied.rows,
+            "skipped": applied.skipped,
+            "fit": saved.fit,
+            **sizes_record(model.clusters, batch.sizes),
+            "outliers": batch.outliers if model.score_name else None,
+            "drift": {
+                "distance": changes[0].distance if changes else 0.0,
+                "changes": [_change_record(change, names) for change in changes],
+            },
+        }
+        write_json(path, record)
+    parts: list[Part] = [f"Read {counted(applied.rows, 'row')} from {source}.", model.in_words()]
+    if model.score_name and (labelled := batch.sizes.sum()):
+        parts.append(
+            f"Outliers: {batch.outliers:,} ({batch.outliers / labelled:.1%}),"
+            f" against {outlier_rate:.1%} of the training rows."
+        )
+    parts += about_clusters(model.clusters, batch.sizes, None, names, saved.digest.shares)
+    parts += _about_drift(changes, names)
+    screen.show([*parts, PREVIEW_HINT] if previewing(options.labelling.output) else parts)
+    return changes
+
+
+def _about_drift(changes: list[Change], names: Sequence[str]) -> list[Part]:
+    moved = [change for change in changes[:MOST_CHANGES] if change.distance > 0]
+    if not moved:
+        return ["Drift 0: no share, mean, spread or outlier rate moved further than chance allows."]
+    rows = []
+    for change in moved:
+        shown = float if change.measure in ("mean", "spread") else Share
+        values = shown(change.before), shown(change.now), round(change.distance, 3)
+        rows.append([_subject(change, names), *values])
+    title = f"Drift {moved[0].distance:.3f}"
+    return [Grid(["moved most", "training", "now", "distance"], rows, title)]
+
+
+def _subject(change: Change, names: Sequence[str]) -> str:
+    if change.subject is None:
+        return change.measure
+    if change.measure == "share":
+        return f"share of {'noise' if change.subject == NOISE else f'cluster {change.subject}'}"
+    return f"{change.measure} of {names[change.subject]}"
+
+
+def _change_record(change: Change, names: Sequence[str]) -> dict[str, Any]:
+    of_column = change.subject is not None and change.measure != "share"
+    return asdict(change) | ({"subject": names[change.subject or 0]} if of_column else {})
+
+
+def _picture(options: Options, table: Table, saved: Saved, outlier_rate: float) -> "Figure":
+    from clusterctl.plots.scatter import clusters
+
+    dataset = read_dataset(table, options.choosing, features=saved.features)
+    rows, model = dataset.blocks.sample(PICTURE_ROWS, seed=0).rows, saved.parameters
+    return clusters(rows, model.predict(rows), saved.features.names, title="New rows")

@@ -1,0 +1,21 @@
+"""`clusterctl inspect`."""
+
+from clusterctl.cli.command import command
+from clusterctl.settings.jobs import Applying, Options, Reporting
+
+
+@command(Applying, Reporting)
+def inspect(options: Options) -> None:
+    """Show a saved model.
+
+    On a terminal it is laid out for reading. In a pipe it is CSV, with one row for each cluster,
+    and --json gives the whole model.
+
+    $ clusterctl inspect model.json
+    """
+    from clusterctl.cli.inspection import model_report
+    from clusterctl.cli.outputs import check_outputs, write_report
+    from clusterctl.files.models import load_model
+
+    check_outputs(options)
+    write_report(options.reporting, model_report(load_model(options.applying.model)))

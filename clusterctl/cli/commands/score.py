@@ -1,0 +1,24 @@
+"""`clusterctl score`."""
+
+from functools import partial
+
+from clusterctl.cli.command import command
+from clusterctl.settings.applying import DriftSettings, OutlierSettings
+from clusterctl.settings.jobs import APPLYING, Options
+
+
+@command(*APPLYING)
+def score(outliers: OutlierSettings, drift: DriftSettings, options: Options) -> None:
+    """Say how well each row fits a saved model, and flag outliers.
+
+    The score is a mixture's log density in the units of the file, the distance to the nearest
+    centre or prototype, or HDBSCAN's outlier score.
+
+    $ clusterctl score model.json new.csv --outlier-rate 0.001 -o scored.csv
+    """
+    from clusterctl.cli.applying import apply_saved, scores
+    from clusterctl.files.models import load_model
+
+    saved, rate = load_model(options.applying.model), outliers.outlier_rate
+    labeller = partial(scores, rate=rate)
+    apply_saved(options, saved, labeller, max_drift=drift.max_drift, outlier_rate=rate)

@@ -1,0 +1,76 @@
+"""--align-to: what a fit inherits from an earlier model, and how it takes over its numbers."""
+
+from collections.abc import Mapping
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from clusterctl.cli.layout import listed
+from clusterctl.core.alignment import (
+    Alignment,
+    align,
+    block_overlaps,
+    new_places,
+    old_places,
+    overlaps,
+)
+from clusterctl.core.model import Model
+from clusterctl.errors import DataError
+from clusterctl.files.dataset import Dataset
+from clusterctl.files.models import SavedModel, load_model
+
+
+@cache
+def previous_model(align_to: str | None, save_model: str | None) -> SavedModel[Model] | None:
+    """The model to continue. A job that saves over its own model has none on its first night."""
+    if align_to is None:
+        return None
+    path = Path(align_to)
+    first_night = save_model and Path(save_model).resolve() == path.resolve() and not path.exists()
+    return None if first_night else load_model(align_to)
+
+
+def inherited_settings(typed: Mapping[str, Any], kind: str | None) -> dict[str, Any]:
+    """The settings that stand in for those that were not typed."""
+    previous = previous_model(typed["align_to"], typed.get("save_model"))
+    if previous is None:
+        return {}
+    if previous.kind != kind:
+        raise DataError(
+            f"--align-to needs a {kind} model, and {typed['align_to']} holds a {previous.kind} one"
+        )
+    settings = {name: value for name, value in previous.settings.items() if value is not None}
+    return settings | {"columns": previous.columns}
+
+
+def alignment_to(
+    previous: SavedModel[Model], as_before: Dataset, model: Model, dataset: Dataset
+) -> Alignment:
+    """Match the model to the previous one. Each has the table as its own features read it."""
+    old = previous.parameters
+    if as_before is dataset:
+        table = dataset.blocks.total(partial(block_overlaps, model, old, previous.digest))
+    else:
+        news = np.concatenate(list(dataset.blocks.each(partial(new_places, model))))
+        olds = np.concatenate(
+            list(as_before.blocks.each(partial(old_places, old, previous.digest)))
+        )
+        usable = [np.delete(np.arange(each.rows), each.skipped) for each in (dataset, as_before)]
+        _, in_new, in_old = np.intersect1d(*usable, assume_unique=True, return_indices=True)
+        table = overlaps(model, old, news[in_new], olds[in_old], np.ones(len(in_new)))
+    return align(table, old.clusters, previous.next_cluster)
+
+
+def alignment_in_words(alignment: Alignment, path: str) -> str:
+    """What appeared, vanished and moved."""
+    events = [
+        f"{verb}: {listed(list(map(str, numbers)))}"
+        for verb, numbers in (("appeared", alignment.appeared), ("vanished", alignment.vanished))
+        if len(numbers)
+    ]
+    return (
+        f"Aligned to {path}: {'; '.join(events) or 'no cluster appeared or vanished'}."
+        f" It would label {alignment.moved_share:.2%} of the rows differently."
+    )

@@ -1,0 +1,52 @@
+"""A saved model as a report."""
+
+from typing import Any
+
+import numpy as np
+
+from clusterctl.cli.layout import Grid, Part, Share
+from clusterctl.cli.outputs import Report
+from clusterctl.cli.summary import about_features, about_fit, by_column
+from clusterctl.core.model import Model
+from clusterctl.files.models import SavedModel
+from clusterctl.settings.options import flag
+
+
+def model_report(saved: SavedModel[Model]) -> Report:
+    """The model's clusters, with its features, fit and settings around them on a terminal."""
+    model, names, digest = saved.parameters, saved.features.names, saved.digest
+    brief: list[tuple[str, Any]] = [
+        ("cluster", model.clusters.tolist()),
+        ("rows", np.rint(digest.shares[1:] * digest.rows).astype(int).tolist()),
+        ("share", list(map(Share, digest.shares[1:]))),
+    ]
+    spread_out: list[tuple[str, Any]] = []
+    tables: list[Part] = []
+    for title, values in model.per_cluster().items():
+        if values.ndim == 1:
+            brief.append((title, values.tolist()))
+        else:
+            spread_out += zip((f"{title}_{name}" for name in names), values.T.tolist(), strict=True)
+            tables.append(by_column(title, values, model.clusters, names))
+    training = zip(names, digest.mean, digest.spread, map(Share, digest.missing_share), strict=True)
+    parts = [
+        model.in_words(),
+        *about_features(saved.features, model.scaling),
+        about_fit(saved.fit),
+        f"Settings: {' '.join(_as_typed(*each) for each in saved.settings.items() if each[1])}",
+        _grid(brief),
+        *tables,
+        Grid(["column", "mean", "sd", "missing"], list(training), "training data"),
+    ]
+    return Report(_grid(brief + spread_out), saved, parts)
+
+
+def _grid(columns: list[tuple[str, Any]]) -> Grid:
+    header, cells = zip(*columns, strict=True)
+    return Grid(header, list(zip(*cells, strict=True)))
+
+
+def _as_typed(name: str, value: Any) -> str:
+    if value is True:
+        return flag(name)
+    return f"{flag(name)} {','.join(value) if isinstance(value, tuple) else value}"

@@ -1,0 +1,49 @@
+"""The process: its start, and the one place where failures become exit statuses."""
+
+import gc
+import os
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+from clusterctl.cli.signals import end_quietly_on_signals
+from clusterctl.errors import ClusterctlError
+
+
+def main() -> NoReturn:
+    """Run the command line."""
+    end_quietly_on_signals()
+    _start_quickly()
+    status = _run()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)  # every file is closed, and tearing down the interpreter takes 0.1 s
+
+
+def _start_quickly() -> None:
+    gc.set_threshold(500_000)  # imports make many objects and no garbage
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # our own pool does the threading
+    sys.modules["pandas"] = None  # type: ignore[assignment]  # or pyarrow imports it, for nothing
+
+
+def _run() -> int:
+    from clusterctl.cli.app import build_app
+    from clusterctl.cli.screen import screen
+
+    try:
+        build_app(sys.argv[1:2])(prog_name="clusterctl")
+    except SystemExit as finished:
+        return int(finished.code or 0)
+    except ClusterctlError as error:
+        screen.error(str(error))
+        return error.exit_status
+    except MemoryError:
+        screen.error("out of memory: set --memory-limit to what is free, or use fewer rows")
+        return 1
+    except OSError as error:
+        screen.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return 1
+    finally:
+        screen.clear_progress()
+    return 0

@@ -1,0 +1,120 @@
+"""Where results go: the checks that come before any work, pictures, and reports."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from clusterctl.cli.layout import Grid, Part, print_parts
+from clusterctl.cli.screen import screen
+from clusterctl.errors import UsageError
+from clusterctl.files.atomic import atomic_file, check_writable
+from clusterctl.files.reports import write_delimited, write_json
+from clusterctl.settings.jobs import Options, Reporting
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Picture = Callable[[], "Figure"]  # called only if a picture was asked for
+
+PICTURE_FORMATS = ("png", "svg", "pdf")
+
+
+@dataclass(frozen=True)
+class Report:
+    """One result, in the forms that a report command can write."""
+
+    table: Grid  # CSV
+    record: Any  # JSON
+    parts: Sequence[Part] | None = None  # on a terminal, if not just the table
+    page: Callable[[], str] | None = None  # HTML
+
+
+def check_outputs(options: Options, **others: str | None) -> None:
+    """Refuse paths that cannot be written or would overwrite one another. `others` are by flag."""
+    rows = options.labelling.output
+    paths = {
+        "-o": rows or options.reporting.output,
+        "-m": options.saving.save_model,
+        "--summary": options.summarising.summary,
+        "--plot": options.plotting.plot,
+    } | {f"--{name}": path for name, path in others.items()}
+    if paths["--plot"] is not None and _extension(paths["--plot"]) not in PICTURE_FORMATS:
+        raise UsageError(f"--plot {paths['--plot']}: end the name with .png, .svg or .pdf")
+    if "plot_kind" in options.given and paths["--plot"] is None:
+        raise UsageError("--plot-kind needs --plot FILE")
+    taken = {_identity(options.applying.model): "the model"}
+    data = _identity(options.reading.data)
+    for flag, path in paths.items():
+        if path is None:
+            continue
+        check_writable(path)
+        if (file := _identity(path)) is None:
+            continue
+        # Only a table that keeps every input cell may replace the input.
+        whole = path is rows and not (options.labelling.labels_only or options.labelling.keep)
+        clash = "the input" if file == data and not whole else taken.get(file)
+        if clash:
+            raise UsageError(f"{flag} {path} would overwrite {clash}: choose another name")
+        taken[file] = f"the file of {flag}"
+
+
+def previewing(output: str | None) -> bool:
+    """Whether rows would go to a terminal, where the first few are enough."""
+    return output is None and sys.stdout.isatty()
+
+
+PREVIEW_HINT = "Only the first rows were shown. To get them all, add -o FILE or use a pipe."
+
+
+def write_picture(path: str | None, picture: Picture | None) -> None:
+    """Draw and save the picture, if one was asked for."""
+    if path is None or picture is None:
+        return
+    screen.progress("drawing", 0, None)
+    from clusterctl.plots.canvas import render
+
+    drawn = render(picture(), _extension(path))
+    with atomic_file(path) as stream:
+        stream.write(drawn)
+
+
+def report_format(reporting: Reporting, *, page: bool = False) -> str:
+    """json, csv, tsv, html or terminal. Call it before the work too, to refuse a format early."""
+    extension = _extension(reporting.output or "")
+    if extension in ("parquet", "jsonl", "xlsx", "gz", "bz2", "zst", *([] if page else ["html"])):
+        raise UsageError(f"this report cannot be written as .{extension}: use .csv, .tsv or .json")
+    if reporting.json:
+        return "json"
+    if extension in ("json", "tsv", "html"):
+        return extension
+    return "terminal" if previewing(reporting.output) else "csv"
+
+
+def write_report(reporting: Reporting, report: Report) -> None:
+    """Write a report: formatted on a terminal, CSV in a pipe or file, or as the flags ask."""
+    screen.clear_progress()
+    path, table = reporting.output or "-", report.table
+    form = report_format(reporting, page=report.page is not None)
+    if form == "terminal":
+        print_parts(report.parts or [table], sys.stdout)
+    elif form == "json":
+        write_json(path, report.record)
+    elif form == "html" and report.page:
+        page = report.page().encode()
+        with atomic_file(path) as stream:
+            stream.write(page)
+    else:
+        write_delimited(path, table.header, table.rows, "\t" if form == "tsv" else ",")
+
+
+def _extension(path: str) -> str:
+    return Path(path).suffix.lower().removeprefix(".")
+
+
+def _identity(path: str | None) -> Path | None:
+    """What two spellings of one regular file have in common; None for a stream or device."""
+    if not path or path == "-" or (Path(path).exists() and not Path(path).is_file()):
+        return None
+    return Path(path).resolve()

@@ -1,0 +1,122 @@
+"""The words and tables that describe a table's features and a model's clusters."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from clusterctl.cli.layout import Grid, Part, Share, counted, listed, readable
+from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.model import Model
+from clusterctl.core.scaling import Scaling
+from clusterctl.files.features import Features
+
+MOST_CLUSTERS = 40
+FEW_CLUSTERS = 10
+NARROW = 3  # columns whose centres fit beside the sizes
+WIDE = 30  # columns beyond which centres are left to `inspect`
+
+SCALINGS = {
+    "none": "not scaled",
+    "standard": "standardised",
+    "robust": "scaled by their interquartile ranges",
+    "minmax": "scaled to 0..1",
+}
+MISSING = {
+    "skip": "rows with gaps are skipped",
+    "error": "a gap is an error",
+    "mean": "gaps take the column's mean",
+    "marginalize": "gaps are marginalised",
+}
+FACTS = {"log_likelihood": "log-likelihood", "bic": "BIC", "aic": "AIC", "icl": "ICL"}
+
+
+def about_features(
+    features: Features, scaling: Scaling, left_out: Mapping[str, str] | None = None
+) -> list[Part]:
+    """The columns that are used and how, and those that are not and why."""
+    logged = f" log(1+x) of {listed(features.log)};" if features.log else ""
+    lines: list[Part] = [
+        f"Features: {listed(features.columns)}.",
+        f"Treatment:{logged} columns are {SCALINGS[scaling.method]}; {MISSING[features.missing]}.",
+    ]
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in (left_out or {}).items():
+        by_reason.setdefault(reason, []).append(name)
+    if by_reason:
+        reasons = [f"{listed(names)} ({reason})" for reason, names in by_reason.items()]
+        lines.append(f"Left out: {'; '.join(reasons)}.")
+    return lines
+
+
+def about_fit(fit: Mapping[str, Any]) -> str:
+    """A fit's plain facts, on one line."""
+    facts = [
+        f"{FACTS.get(name, name.replace('_', ' '))} {readable(value)}"
+        for name, value in fit.items()
+        if isinstance(value, int | float | str)
+    ]
+    return f"Fit: {', '.join(facts)}."
+
+
+def about_clusters(
+    clusters: Ints,
+    sizes: Ints,
+    model: Model | None,
+    names: Sequence[str],
+    training_shares: Floats | None = None,
+) -> list[Part]:
+    """The k + 1 sizes (noise first), beside what the model says of each cluster."""
+    details = model.per_cluster() if model else {}
+    beside = [(name, values) for name, values in details.items() if values.ndim == 1]
+    centres = [(name, values) for name, values in details.items() if values.ndim == 2][:1]
+    below: list[Part] = []
+    for title, values in centres:
+        if len(names) <= NARROW:
+            beside += [(f"{title} {name}", values[:, i]) for i, name in enumerate(names)]
+        elif len(names) <= WIDE and len(clusters) <= FEW_CLUSTERS:
+            below.append(by_column(title, values, clusters, names))
+    shares = {"share": sizes / max(sizes.sum(), 1)}
+    shares |= {} if training_shares is None else {"in training": training_shares}
+
+    def row(name: str, span: slice, cells: Sequence[Any] = (None,) * len(beside)) -> list[Any]:
+        return [
+            name,
+            sizes[span].sum(),
+            *(Share(each[span].sum()) for each in shares.values()),
+            *cells,
+        ]
+
+    rows = [
+        row(str(number), slice(i + 1, i + 2), [values[i] for _, values in beside])
+        for i, number in enumerate(clusters[:MOST_CLUSTERS])
+    ]
+    if len(clusters) > MOST_CLUSTERS:
+        rows.append(row(f"{len(clusters) - MOST_CLUSTERS:,} more", slice(MOST_CLUSTERS + 1, None)))
+    if sizes[0]:
+        rows.append(row("noise", slice(1)))
+    return [Grid(["cluster", "rows", *shares, *(name for name, _ in beside)], rows), *below]
+
+
+def by_column(title: str, values: Floats, clusters: Ints, names: Sequence[str]) -> Grid:
+    """k × d values, with the longer of the two sides running down the page."""
+    numbers = [str(number) for number in clusters]
+    if len(names) > len(numbers):
+        return Grid([title, *(f"cluster {n}" for n in numbers)], _headed(names, values.T))
+    return Grid(["cluster", *names], _headed(numbers, values), title)
+
+
+def sizes_record(clusters: Ints, sizes: Ints) -> dict[str, Any]:
+    """The k + 1 sizes, for a JSON summary."""
+    return {"clusters": clusters, "sizes": sizes[1:], "noise": sizes[0]}
+
+
+def skipped_warning(skipped: int, rows: int) -> list[str]:
+    """The warning that some rows have empty new cells, if any do."""
+    if not skipped:
+        return []
+    return [f"{skipped:,} of {counted(rows, 'row')} could not be clustered, for missing values"]
+
+
+def _headed(heads: Sequence[str], values: Floats) -> list[list[Any]]:
+    return [[head, *row] for head, row in zip(heads, np.asarray(values).tolist(), strict=True)]

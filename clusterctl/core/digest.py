@@ -1,0 +1,86 @@
+"""What a saved model remembers of its training rows, to judge new rows against them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from clusterctl.core.arrays import Bools, Floats, Ints
+from clusterctl.core.blocks import Block, Blocks
+from clusterctl.core.columns import ColumnStats
+from clusterctl.core.model import Model
+from clusterctl.core.threads import over_ranges
+from clusterctl.errors import DataError
+
+SAMPLE_CELLS = 1_000_000
+# Outlier rates at which the score is kept: dense near 0, where thresholds are set.
+RATES = np.concatenate([np.arange(10) / 1e4, np.arange(1, 50) / 1e3, np.arange(5, 101) / 100])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Digest:
+    """Every row counts once here, whatever its weight, as it will when the model is applied."""
+
+    rows: int
+    shares: Floats  # k + 1: noise, then each cluster
+    outlier_rates: Floats  # ascending; empty if the model gives no scores
+    score_quantiles: Floats  # the score that each of those shares of the rows is worse than
+    mean: Floats  # d
+    spread: Floats  # d
+    missing_share: Floats  # d
+    kurtosis: Floats  # d: says how far a spread may move by chance
+    commonest_share: Floats  # d: says how likely a constant batch is by chance
+
+    def __post_init__(self) -> None:
+        columns = (self.spread, self.missing_share, self.kurtosis, self.commonest_share)
+        if self.rows < 1 or self.mean.ndim != 1 or any(c.shape != self.mean.shape for c in columns):
+            raise DataError("the digest must cover some rows, and every column")
+        if self.outlier_rates.ndim != 1 or self.outlier_rates.shape != self.score_quantiles.shape:
+            raise DataError("the digest needs one score for each outlier rate")
+
+    def outliers(self, model: Model, scores: Floats, rate: float) -> Bools:
+        """Which scores are worse than those of all but `rate` of the training rows."""
+        threshold = np.interp(rate, self.outlier_rates, self.score_quantiles)
+        return np.asarray(
+            scores < threshold if model.low_scores_are_outliers else scores > threshold
+        )
+
+
+def cluster_sizes(clusters: Ints, labels: Ints) -> Ints:
+    """k + 1 counts of the labels: noise, then each cluster."""
+    return np.bincount(np.searchsorted(clusters, labels, side="right"), minlength=len(clusters) + 1)
+
+
+def digest_of(model: Model, blocks: Blocks, sizes: Ints, missing_share: Floats) -> Digest:
+    """The digest of these rows. Of a large table, quantiles and tail shapes come from a sample."""
+    stats = blocks.total(_unweighted_stats)
+    sample = blocks.sample(max(SAMPLE_CELLS // blocks.width, 10_000), seed=0).rows
+    rates, quantiles = np.empty(0), np.empty(0)
+    if model.score_name:
+        parts = over_ranges(lambda start, stop: model.score(sample[start:stop]), len(sample), 8192)
+        levels = RATES if model.low_scores_are_outliers else 1 - RATES
+        rates, quantiles = RATES, np.quantile(np.concatenate(parts), levels)
+    tails = np.array([_tail_shape(column[~np.isnan(column)]) for column in sample.T])
+    return Digest(
+        rows=blocks.count,
+        shares=sizes / blocks.count,
+        outlier_rates=rates,
+        score_quantiles=quantiles,
+        mean=stats.mean,
+        spread=stats.spread,
+        missing_share=missing_share,
+        kurtosis=tails[:, 0],
+        commonest_share=tails[:, 1],
+    )
+
+
+def _unweighted_stats(block: Block) -> ColumnStats:
+    return ColumnStats.of(replace(block, weights=np.ones(len(block.rows))))
+
+
+def _tail_shape(column: Floats) -> tuple[float, float]:
+    """The kurtosis, and the share of the commonest value."""
+    if not len(column) or not (spread := column.std()):
+        return 1.0, 1.0
+    squares = np.square((column - column.mean()) / spread)
+    _, counts = np.unique(column, return_counts=True)
+    return np.square(squares).mean(), counts.max() / len(column)

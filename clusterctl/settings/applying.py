@@ -1,0 +1,31 @@
+"""The options of the commands that apply a saved model."""
+
+from dataclasses import dataclass
+
+from clusterctl.settings.options import Settings, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class DriftSettings(Settings):
+    """Drift"""
+
+    max_drift: float | None = option(
+        None,
+        "Exit with status 3, after writing, if the rows are further than this from the training"
+        " data. 0.2 suits most jobs.",
+        metavar="X",
+        at_least=0,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutlierSettings(Settings):
+    """Outliers"""
+
+    outlier_rate: float = option(
+        0.01,
+        "Flag rows that score worse than all but this share of the training rows.",
+        metavar="RATE",
+        at_least=0,
+        below=1,
+    )
