@@ -33,6 +33,7 @@ class Summary(NamedTuple):
 
     log_likelihood: float
     doubt: float  # −Σ log of each row's largest share: what ICL adds to BIC
+    held: Floats  # k: the weight of the rows whose largest share is each component's
     sums: Floats
 
 
@@ -85,7 +86,7 @@ def expect(rows: Rows, densities: Floats, out: PerRow) -> Summary:
     sums, products = np.zeros((k, height, d)), np.zeros((matrices, len(tile), len(tile)))
     shares, picks, no_sums = np.zeros((k + 2, TILE)), np.zeros(TILE, np.int64), work[:0]
     peaks, totals = shares[k], shares[k + 1]
-    log_likelihood = doubt = 0.0
+    log_likelihood, doubt, held = 0.0, 0.0, np.zeros(k)
 
     for first in range(0, n, TILE):
         count = min(TILE, n - first)
@@ -116,6 +117,7 @@ def expect(rows: Rows, densities: Floats, out: PerRow) -> Summary:
             totals[t] = weight / totals[t]
         for j in range(k):
             density, own = densities[j], shares[j]
+            held[j] += _weight_at_peak(own, rows.weights[first : first + count])
             picked = _pick(own, totals, first, count, picks)
             if not picked:
                 continue
@@ -129,7 +131,7 @@ def expect(rows: Rows, densities: Floats, out: PerRow) -> Summary:
                     fill(rows, picks, picked, precisions[j], tile, own, products[j])
                 add_products(tile, picked, own, work, products[j])
     _unpad(products, sums)
-    return Summary(log_likelihood, doubt, sums)
+    return Summary(log_likelihood, doubt, held, sums)
 
 
 @kernel(fast=True)
@@ -147,6 +149,14 @@ def _exponentiate(shares: Floats, count: int) -> None:
         for t in range(count):
             shares[j, t] = share_of_peak(shares[j, t] - peaks[t])
             totals[t] += shares[j, t]
+
+
+@kernel(fast=True)
+def _weight_at_peak(shares: Floats, weights: Floats) -> float:
+    total = 0.0
+    for t in range(len(weights)):
+        total += weights[t] * (shares[t] == 1.0)
+    return total
 
 
 @kernel(fast=True)

@@ -83,14 +83,14 @@ class Mixture(Model):
         return matrices_of(self.components)
 
     def predict(self, rows: ArrayLike) -> Ints:
-        return self.clusters[self._evaluate(rows).labels]
+        return self.clusters[self.evaluate(rows).labels]
 
     def proba(self, rows: ArrayLike) -> Floats:
-        return self._evaluate(rows, shares=True).shares
+        return self.evaluate(rows, shares=True).shares
 
     def score(self, rows: ArrayLike) -> Floats:
         """Each row's log density, over the columns that it has."""
-        return self._evaluate(rows, scores=True).log_densities
+        return self.evaluate(rows, scores=True).log_densities
 
     def impute(self, rows: ArrayLike) -> Floats:
         """The rows with each gap filled by its mean given the rest of the row."""
@@ -141,12 +141,13 @@ class Mixture(Model):
     def _densities(self) -> Floats:
         return densities_of(self.components)
 
-    def _evaluate(self, values: ArrayLike, *, scores: bool = False, shares: bool = False) -> PerRow:
+    def evaluate(self, values: ArrayLike, *, scores: bool = False, shares: bool = False) -> PerRow:
+        """Each row's likeliest component by position, and its score and shares if asked."""
         rows, densities = as_rows(values, width=self.width, gaps=True), self._densities
         n, k = len(rows), len(self.weights)
         out = PerRow(np.empty(n, int), np.empty(n * scores), np.empty((n, k * shares)))
 
-        def evaluate(start: int, stop: int) -> None:
+        def write(start: int, stop: int) -> None:
             part = PerRow._make(each[start:stop] for each in out)
             grouped, order = by_pattern(rows[start:stop], np.ones(stop - start))
             expect(grouped, densities, part)
@@ -154,7 +155,7 @@ class Mixture(Model):
                 if each.size and not isinstance(order, slice):
                     each[order] = each.copy()
 
-        over_ranges(evaluate, n, block_rows(self.width))
+        over_ranges(write, n, block_rows(self.width))
         return out
 
     def _expected(self, rows: Floats) -> Floats:

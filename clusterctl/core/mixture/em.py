@@ -1,0 +1,96 @@
+"""EM over blocks: many runs advance together, so each pass over the data serves them all."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+from clusterctl.core.arrays import Floats
+from clusterctl.core.blocks import Block, Blocks
+from clusterctl.core.mixture.climb import Climb, Pace, climb_on, is_over, step
+from clusterctl.core.mixture.expectation import NO_ROWS, Summary, densities_of, expect
+from clusterctl.core.mixture.gaps import Rows, by_pattern
+from clusterctl.core.mixture.layout import recast
+from clusterctl.core.mixture.maximisation import Family, maximise
+from clusterctl.core.mixture.shapes import along_columns, parameter_count, simplest_name
+from clusterctl.core.threads import in_parallel
+
+Trial = tuple[Floats, Floats, float]  # components, their densities, and the objective's penalty
+
+
+@dataclass(frozen=True)
+class Run:
+    """A mixture of one shape on its way up from a start."""
+
+    shape: str
+    family: Family
+    start: Floats
+    axes: Floats
+    climb: Climb
+
+    @classmethod
+    def at(cls, start: Floats, shape: str, floor: Floats) -> "Run":
+        """A run whose first trial is the M-step of the moments in `start`."""
+        k, _, d = start.shape
+        family = Family.of(simplest_name(shape, k, d), floor)
+        start = recast(start, along_columns(shape))
+        return Run(shape, family, start, family.blank_axes(k), Climb.at(start))
+
+    @property
+    def k(self) -> int:
+        return len(self.start)
+
+    @property
+    def parameters(self) -> int:
+        return parameter_count(self.shape, self.k, self.start.shape[2])
+
+    def afresh(self) -> Self:
+        """The run as far as it has come, ready to be scored on other rows."""
+        return replace(self, axes=self.axes.copy(), climb=Climb.at(self.climb.moments))
+
+    def trial(self) -> Trial:
+        """What the next pass should score."""
+        components = maximise(self.climb.aim, self.family, self.axes)
+        return components, densities_of(components), 0.0
+
+    def on(self, rows: Rows, pace: Pace) -> Self:
+        """The run when it is over, on rows that are at hand."""
+        axes = self.axes.copy()
+        climb = climb_on(rows, self.climb, self.family, axes, pace, NO_ROWS)
+        return replace(self, axes=axes, climb=climb)
+
+
+def advance(blocks: Blocks, runs: Sequence[Run], pace: Pace) -> list[Run]:
+    """The runs after one pass over the blocks."""
+    trials = list(in_parallel(lambda run: run.trial(), runs))
+    summaries = blocks.total(partial(summarise, [densities for _, densities, _ in trials]))
+    advanced = []
+    for run, (components, _, penalty), summary in zip(runs, trials, summaries, strict=True):
+        summary = summary._replace(log_likelihood=summary.log_likelihood - penalty)
+        advanced.append(replace(run, climb=step(run.climb, components, summary, pace)))
+    return advanced
+
+
+def converge(
+    blocks: Blocks, run: Run, pace: Pace, watch: Callable[[Run], None] = lambda _: None
+) -> Run:
+    """The run when it is over. `watch` sees its start and every iteration."""
+    while not is_over(run.climb, pace):
+        before, (run,) = run, advance(blocks, [run], pace)
+        if run.climb.iterations > before.climb.iterations:
+            watch(run)
+    return run
+
+
+def summarise(densities: Sequence[Floats], block: Block) -> list[Summary]:
+    """One block's summary under each of several mixtures."""
+    rows = rows_of(block)
+    return [expect(rows, each, NO_ROWS) for each in densities]
+
+
+def rows_of(block: Block) -> Rows:
+    """The block as the kernels take it."""
+    rows: Rows | None = block.scratch.get("by pattern")
+    if rows is None:
+        rows = block.scratch["by pattern"] = by_pattern(block.rows, block.weights)[0]
+    return rows

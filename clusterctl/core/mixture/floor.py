@@ -1,0 +1,101 @@
+"""How narrow a component may be, and whether one has collapsed.
+
+A likelihood grows without bound as a component closes in on a few rows, or on a repeated value.
+Two floors stop it, both relative to the data. A column recorded in steps cannot show a variance
+under step² / 4, and a component may rest there: that is how counts and flags are clustered. Below
+any column lies a far lower floor, and a component that only this holds up has collapsed.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clusterctl.core.arrays import Bools, Floats, Ints
+from clusterctl.core.blocks import Block
+from clusterctl.core.columns import ColumnStats
+from clusterctl.core.mixture.layout import MATRIX, is_aligned, sizes_of, variances_of
+from clusterctl.core.mixture.matrices import cholesky
+from clusterctl.core.mixture.shapes import rows_needed
+
+# Shares of a column's variance.
+LEAST_REG = 1e-20  # keeps arithmetic finite when the floor is turned off
+DELIBERATE_REG = 1e-6  # a higher floor is meant to be rested on
+FLAT = 1e-11  # rows with no more spread than this lie in a plane
+REDUNDANT = 1e-7
+
+
+@dataclass(frozen=True)
+class Floor:
+    """What the data says about its own scale. Arrays have one entry per column."""
+
+    variances: Floats  # the floor itself
+    centre: Floats
+    scale: Floats  # a standard deviation that outliers do not inflate
+    constant: Bools
+    redundant: Ints  # the columns that earlier ones determine
+    reg: float
+    row: float  # the weight that counts as one row
+
+    @classmethod
+    def of(cls, stats: ColumnStats, sample: Block, reg: float) -> "Floor":
+        """From the statistics of all rows, and a sample of them."""
+        weighty = sample.weights > 0
+        rows, weights = sample.rows[weighty], sample.weights[weighty]
+        centre, body, step = np.array([_outline(column, weights) for column in rows.T]).T
+        constant = stats.spread == 0
+        scale = np.where(body > 0, np.minimum(body, stats.spread), stats.spread)
+        scale[constant] = min(scale[~constant], default=1.0)
+        centre = np.where(np.isnan(centre), stats.mean, centre)
+        stepped = np.minimum(step**2, stats.variance) / 4 if reg else 0.0
+        variances = np.maximum(max(reg, LEAST_REG) * scale**2, stepped)
+        redundant = _redundant((rows - centre) / scale)
+        row = min(1.0, float(weights.mean())) if len(weights) else 1.0
+        return cls(variances, centre, scale, constant, redundant, reg, row)
+
+    def collapsed(self, components: Floats, moments: Floats, shape: str) -> Bools:
+        """Which components have too few rows for their covariance, or are singular."""
+        needed = rows_needed(shape, len(self.scale)) if len(components) > 1 else 0
+        few: Bools = sizes_of(moments) < (needed - 0.5) * self.row
+        return few | self.singular(components, moments)
+
+    def singular(self, components: Floats, moments: Floats) -> Bools:
+        """Which components are empty, or flat in a direction in which the data is not."""
+        resting = self._flat(components, 2 * min(max(self.reg, FLAT), DELIBERATE_REG))
+        if resting.any():
+            resting &= self._flat(moments, FLAT)
+        empty: Bools = sizes_of(moments) < 0.5 * self.row
+        return resting | empty
+
+    def _flat(self, components: Floats, level: float) -> Bools:
+        if is_aligned(components):
+            spreads, expected = variances_of(components) / self.scale**2, self.constant.sum()
+        else:
+            spreads = np.linalg.eigvalsh(components[:, MATRIX:] / self.scale / self.scale[:, None])
+            spreads -= 1e-15 * spreads[:, -1:]  # what rounding may have left of a zero
+            expected = len(self.redundant)
+        flat: Bools = (spreads <= level).sum(axis=1) > expected
+        return flat
+
+
+def _outline(column: Floats, weights: Floats) -> tuple[float, float, float]:
+    """The median, the deviation that the middle 90% suggests, and the step between values."""
+    order = np.argsort(column)[: np.count_nonzero(~np.isnan(column))]
+    if not len(order):
+        return np.nan, 0.0, 0.0
+    values, below = column[order], weights[order].cumsum()
+    low, median, high = values[below.searchsorted(below[-1] * np.array([0.05, 0.5, 0.95]))]
+    steps = np.sort(np.diff(values))
+    steps = steps[steps > 1e-12 * (high - low)]
+    # The lower quartile, since a tail skips steps and a stray value falls between them.
+    return median, (high - low) / 3.29, steps[len(steps) // 4] if len(steps) else 0.0
+
+
+def _redundant(standard: Floats) -> Ints:
+    """The columns of standardised rows that are constant, or a linear function of earlier ones."""
+    rows = standard[(np.abs(standard) < 1e3).all(axis=1)]  # one far row would correlate them all
+    if len(rows) <= standard.shape[1]:
+        return np.zeros(0, int)
+    rows = rows - rows.mean(axis=0)
+    factor = rows.T @ rows / len(rows) + REDUNDANT / 1e4 * np.eye(rows.shape[1])
+    cholesky(factor)
+    return np.flatnonzero(np.diagonal(factor) ** 2 < REDUNDANT)

@@ -1,0 +1,184 @@
+"""The M-step: from each component's moments to the most likely covariances of a shape.
+
+All 14 shapes take one route: choose axes, measure the rows' spread along them, and constrain those
+spreads. The floor clips variances and adds nothing, so a fit that is clear of it is the exact
+maximum. It costs O(k d³), or O(k d) when the axes are the columns.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clusterctl.core.arrays import Floats
+from clusterctl.core.jit import kernel
+from clusterctl.core.mixture.axes import diagonalise, seen_from, sweep
+from clusterctl.core.mixture.layout import MATRIX, MEAN, SIZE
+from clusterctl.core.mixture.matrices import cholesky
+from clusterctl.core.mixture.shapes import WHEN_RESCALED
+from clusterctl.core.mixture.variances import EQUAL, IDENTITY, VARYING, constrain
+
+EMPTY = 1e-30  # the share that a component keeps when it has no rows
+COLD_SWEEPS, WARM_SWEEPS = 200, 2
+
+
+class Family(NamedTuple):
+    """A shape and a floor, as kernels take them."""
+
+    volume: int
+    form: int
+    orientation: int
+    floor: Floats  # d variances
+    units: Floats  # d: columns are divided by these while axes are found
+
+    @classmethod
+    def of(cls, shape: str, floor: Floats) -> "Family":
+        """Where the shape allows it, units make the floor round, and so the same on every axis."""
+        units = np.sqrt(np.full(len(floor), floor.max()) if shape in WHEN_RESCALED else floor)
+        volume, form, orientation = ("IEV".index(letter) for letter in shape)
+        return cls(volume, form, orientation, floor, units)
+
+    def blank_axes(self, k: int) -> Floats:
+        """Room for the axes of k components, which `maximise` keeps up to date."""
+        d = len(self.floor)
+        return np.zeros((k if self.orientation != IDENTITY else 0, d, d))
+
+
+@kernel
+def moments_of(sums: Floats, components: Floats) -> Floats:
+    """Sizes, means and scatters, from sums about the components' means."""
+    k, height, d = sums.shape
+    moments, total = components.copy(), 0.0
+    for j in range(k):
+        total += sums[j, SIZE, 0]
+    for j in range(k):
+        size = moments[j, SIZE, 0] = max(sums[j, SIZE, 0], EMPTY * total)
+        for b in range(d if size > EMPTY * total else 0):
+            shift = sums[j, MEAN, b] / size
+            moments[j, MEAN, b] += shift
+            for a in range(height - MATRIX):
+                other = shift if height == MATRIX + 1 else sums[j, MEAN, a] / size
+                moments[j, MATRIX + a, b] = sums[j, MATRIX + a, b] / size - shift * other
+    return moments
+
+
+@kernel
+def maximise(moments: Floats, family: Family, axes: Floats) -> Floats:
+    """The most likely components of the family. It starts from the axes, unless they are blank."""
+    components = moments.copy()
+    k, _, d = moments.shape
+    sizes, spreads, floors = np.zeros(k), np.zeros((k, d)), np.zeros((k, d))
+    for j in range(k):
+        sizes[j] = moments[j, SIZE, 0]
+    if family.orientation == IDENTITY:
+        for j in range(k):
+            for i in range(d):
+                spreads[j, i], floors[j, i] = moments[j, MATRIX, i], family.floor[i]
+        constrain(family.volume, family.form, sizes, spreads, floors)
+        for j in range(k):
+            for i in range(d):
+                components[j, MATRIX, i] = spreads[j, i]
+        return components
+
+    # Full and tied covariances that clear the floor need no axes.
+    plain = family.volume == family.form == family.orientation
+    tied = plain and family.volume == EQUAL
+    scatters = _in_units(moments, family.units)
+    if tied:
+        scatters, k = _pooled(scatters, sizes), 1
+    if not (plain and _above_identity(scatters)):
+        _orient(scatters, family, sizes[:k], axes, spreads[:k], floors[:k])
+    for j in range(len(components)):
+        for a in range(d):
+            for b in range(a + 1):
+                value = scatters[min(j, k - 1), a, b] * family.units[a] * family.units[b]
+                components[j, MATRIX + a, b] = components[j, MATRIX + b, a] = value
+    return components
+
+
+@kernel(fast=True)
+def _orient(
+    scatters: Floats, family: Family, sizes: Floats, axes: Floats, spreads: Floats, floors: Floats
+) -> None:
+    """Replace the lower triangles of the scatters by those of the family's covariances."""
+    k, d = spreads.shape
+    own = family.orientation == VARYING or k == 1
+    cold = _fill_if_blank(axes)
+    sweeps = COLD_SWEEPS if cold else WARM_SWEEPS
+    turned, costs = np.zeros((k, d, d)), np.zeros((k, d))
+    if cold and not own:
+        diagonalise(axes[0], _pooled(scatters, sizes)[0], turned[:1], sweeps)
+    for j in range(k):
+        if own:
+            diagonalise(axes[j], scatters[j], turned[j : j + 1], sweeps)
+        else:
+            seen_from(axes[0], scatters[j], turned[j])
+    settled = own
+    for done in range(sweeps + 1):
+        for j in range(k):
+            for a in range(d):
+                floor = 0.0
+                for i in range(d):
+                    floor += (axes[j * own, a, i] / family.units[i]) ** 2 * family.floor[i]
+                spreads[j, a], floors[j, a] = turned[j, a, a], floor
+        constrain(family.volume, family.form, sizes, spreads, floors)
+        if settled or done == sweeps:
+            break
+        for j in range(k):
+            for a in range(d):
+                costs[j, a] = sizes[j] / spreads[j, a]
+        settled = sweep(axes[0], turned, costs)
+    for j in range(k):
+        for a in range(d):
+            for b in range(a + 1):
+                scatters[j, a, b] = 0.0
+            for i in range(d):
+                length = spreads[j, i] * axes[j * own, i, a]
+                for b in range(a + 1):
+                    scatters[j, a, b] += length * axes[j * own, i, b]
+
+
+@kernel
+def _fill_if_blank(axes: Floats) -> bool:
+    """Lay blank axes along the columns, and say whether they were blank."""
+    for i in range(axes.shape[2]):
+        if axes[0, 0, i]:
+            return False
+    for j in range(len(axes)):
+        for i in range(axes.shape[2]):
+            axes[j, i, i] = 1.0
+    return True
+
+
+@kernel
+def _in_units(moments: Floats, units: Floats) -> Floats:
+    k, _, d = moments.shape
+    scatters = np.zeros((k, d, d))
+    for j in range(k):
+        for a in range(d):
+            for b in range(d):
+                scatters[j, a, b] = moments[j, MATRIX + a, b] / (units[a] * units[b])
+    return scatters
+
+
+@kernel
+def _pooled(scatters: Floats, sizes: Floats) -> Floats:
+    k, d, _ = scatters.shape
+    pooled, total = np.zeros((1, d, d)), 0.0
+    for j in range(k):
+        total += sizes[j]
+    for j in range(k):
+        for a in range(d):
+            for b in range(d):
+                pooled[0, a, b] += sizes[j] / total * scatters[j, a, b]
+    return pooled
+
+
+@kernel
+def _above_identity(scatters: Floats) -> bool:
+    margins = scatters.copy()
+    for j in range(len(margins)):
+        for i in range(margins.shape[1]):
+            margins[j, i, i] -= 1.0
+        if not cholesky(margins[j]):
+            return False
+    return True

@@ -1,0 +1,88 @@
+"""Where EM starts. Distances are in each column's own scale, so units do not matter."""
+
+from functools import cached_property
+
+import numpy as np
+
+from clusterctl.core.arrays import Floats
+from clusterctl.core.blocks import Block, MemoryBlocks
+from clusterctl.core.kmeans.lloyd import lloyd, too_few_rows
+from clusterctl.core.mixture.em import rows_of
+from clusterctl.core.mixture.expectation import NO_ROWS, densities_of, expect
+from clusterctl.core.mixture.floor import Floor
+from clusterctl.core.mixture.layout import MATRIX, MEAN, packed, recast, sizes_of
+from clusterctl.core.mixture.maximisation import moments_of
+from clusterctl.core.seeding import kmeans_plus_plus, random_rows
+
+LLOYD_ITERATIONS = 10
+SHARP = 1e-6  # a variance at which every row belongs wholly to its nearest centre
+
+
+class Starts:
+    """Makes starts from a sample of the rows, with whole matrices unless `aligned`."""
+
+    def __init__(self, sample: Block, floor: Floor, aligned: bool) -> None:
+        self.sample, self.floor, self.aligned = sample, floor, aligned
+        self.standard = sample.mapped(
+            lambda rows: np.nan_to_num((rows - floor.centre) / floor.scale)
+        )
+
+    def draw(self, method: str, k: int, rng: np.random.Generator) -> Floats:
+        """k components, by `kmeans`, `kmeans++` or `random`."""
+        centres = (random_rows if method == "random" else kmeans_plus_plus)(self.standard, k, rng)
+        if len(centres) < k:
+            raise too_few_rows(k, len(centres))
+        if method == "kmeans":
+            blocks = MemoryBlocks([Block(self.standard.rows, self.standard.weights)])
+            centres = lloyd(blocks, centres, max_iter=LLOYD_ITERATIONS, tol=1e-3).means
+        centres = centres * self.floor.scale + self.floor.centre
+        if method == "random":
+            return _alike(centres, self.whole)
+        cells = self._cells(centres)
+        # A cell of a few rows borrows its covariance, or it would collapse at once.
+        rows = sizes_of(cells)[:, None, None] / self.sample.weights.mean()
+        trust = rows / (rows + len(self.floor.scale) + 2)
+        cells[:, MATRIX:] = trust * cells[:, MATRIX:] + (1 - trust) * pooled(cells)[:, MATRIX:]
+        return cells
+
+    def at(self, centres: Floats) -> Floats:
+        """Equal components at k × d centres, as wide as the rows are about their nearest one."""
+        cells = self._cells(centres)
+        offsets = np.sqrt(sizes_of(cells) / sizes_of(cells).sum())[:, None] * (
+            cells[:, MEAN] - centres
+        )
+        within = pooled(cells)
+        within[0, MATRIX:] += np.square(offsets).sum(0) if self.aligned else offsets.T @ offsets
+        return _alike(centres, within)
+
+    @cached_property
+    def whole(self) -> Floats:
+        """All the rows as one component."""
+        return self._cells(self.floor.centre[None])
+
+    def distinct(self, enough: int) -> int:
+        """How many different rows there are, counted up to `enough`."""
+        rows = self.standard.rows[self.standard.weights > 0]
+        if len(set(rows[: 4 * enough, 0].tolist())) < enough:
+            rows = rows[np.lexsort(rows.T)]
+            return min(enough, 1 + int((rows[1:] != rows[:-1]).any(axis=1).sum()))
+        return enough
+
+    def _cells(self, centres: Floats) -> Floats:
+        """The moments of the rows that are nearest to each centre."""
+        variances = np.broadcast_to(SHARP * self.floor.scale**2, centres.shape)
+        points = recast(packed(np.ones(len(centres)), centres, variances), self.aligned)
+        return moments_of(expect(rows_of(self.sample), densities_of(points), NO_ROWS).sums, points)
+
+
+def pooled(components: Floats) -> Floats:
+    """The components' average, by size, as one component."""
+    sizes = sizes_of(components)
+    average: Floats = np.einsum("k,kab->ab", sizes / sizes.sum(), components)[None]
+    return average
+
+
+def _alike(centres: Floats, component: Floats) -> Floats:
+    components = component.repeat(len(centres), axis=0)
+    components[:, MEAN] = centres
+    return components
