@@ -50,12 +50,15 @@ def build_app(first_word: Sequence[str] = ()) -> typer.Typer:
 class _GroupedHelp(typer.core.TyperCommand):
     """Plain help with a heading for each group of options."""
 
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         groups: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
             if record := parameter.get_help_record(ctx):
                 heading = getattr(parameter, "rich_help_panel", None) or "Running"
-                groups.setdefault(heading, []).append(record)
+                groups.setdefault(heading, []).append((record[0].removesuffix(" <str>"), record[1]))
         for heading in sorted(groups, key=heading_order):
             with formatter.section(heading):
                 formatter.write_dl(groups[heading])

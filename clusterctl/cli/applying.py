@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clusterctl.cli.layout import Grid, Part, Share, counted
-from clusterctl.cli.outputs import PREVIEW_HINT, check_outputs, previewing, write_picture
+from clusterctl.cli.outputs import PREVIEW_HINT, open_checked, previewing, write_picture
 from clusterctl.cli.screen import screen
 from clusterctl.cli.summary import about_clusters, sizes_record, skipped_warning
 from clusterctl.core.arrays import NOISE, Columns, Floats
@@ -19,7 +19,7 @@ from clusterctl.files.dataset import read_dataset
 from clusterctl.files.models import SavedModel
 from clusterctl.files.reports import write_json
 from clusterctl.files.rows import Applied, apply_model, check_labelling
-from clusterctl.files.tables import Table, open_table
+from clusterctl.files.tables import Table
 from clusterctl.settings.applying import OutlierSettings
 from clusterctl.settings.jobs import Options
 
@@ -60,11 +60,10 @@ def apply_saved(
     outlier_rate: float = DRIFT_OUTLIER_RATE,
 ) -> None:
     """Write the table with the labeller's columns, then say how it compares with training."""
-    check_outputs(options)
     labelling, plot = options.labelling, options.plotting.plot
     suffixes = list(labeller(saved, saved.digest.mean[None]))
     watched = max_drift is not None or not screen.quiet or bool(options.summarising.summary)
-    with open_table(options.reading, once=plot is None) as table:
+    with open_checked(options, once=plot is None) as table:
         check_labelling(table, labelling, suffixes)
         write_picture(plot, partial(_picture, options, table, saved, outlier_rate))
         applied = apply_model(
@@ -162,8 +161,9 @@ def _change_record(change: Change, names: Sequence[str]) -> dict[str, Any]:
 
 
 def _picture(options: Options, table: Table, saved: Saved, outlier_rate: float) -> "Figure":
-    from clusterctl.plots.scatter import clusters
+    from clusterctl.plots.applied import applied_picture
 
     dataset = read_dataset(table, options.choosing, features=saved.features)
     rows, model = dataset.blocks.sample(PICTURE_ROWS, seed=0).rows, saved.parameters
-    return clusters(rows, model.predict(rows), saved.features.names, title="New rows")
+    outliers = scores(saved, rows, outlier_rate)["_outlier"] if model.score_name else None
+    return applied_picture(model, rows, saved.features.names, outliers, dataset.blocks.count)

@@ -1,7 +1,7 @@
 """--align-to: what a fit inherits from an earlier model, and how it takes over its numbers."""
 
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,6 @@ from clusterctl.files.dataset import Dataset
 from clusterctl.files.models import SavedModel, load_model
 
 
-@cache
 def previous_model(align_to: str | None, save_model: str | None) -> SavedModel[Model] | None:
     """The model to continue. A job that saves over its own model has none on its first night."""
     if align_to is None:
@@ -58,7 +57,7 @@ def alignment_to(
             list(as_before.blocks.each(partial(old_places, old, previous.digest)))
         )
         usable = [np.delete(np.arange(each.rows), each.skipped) for each in (dataset, as_before)]
-        _, in_new, in_old = np.intersect1d(*usable, assume_unique=True, return_indices=True)
+        _, in_new, in_old = np.intersect1d(usable[0], usable[1], return_indices=True)
         table = overlaps(model, old, news[in_new], olds[in_old], np.ones(len(in_new)))
     return align(table, old.clusters, previous.next_cluster)
 

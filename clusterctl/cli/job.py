@@ -20,7 +20,7 @@ from clusterctl.cli.outputs import (
     PREVIEW_HINT,
     Picture,
     Report,
-    check_outputs,
+    open_checked,
     previewing,
     report_format,
     write_picture,
@@ -45,7 +45,7 @@ from clusterctl.files.features import Features
 from clusterctl.files.models import SavedModel, save_model
 from clusterctl.files.reports import write_json
 from clusterctl.files.rows import check_labelling, write_labelled
-from clusterctl.files.tables import Table, open_table
+from clusterctl.files.tables import Table
 from clusterctl.settings.jobs import Options
 from clusterctl.settings.options import Settings
 
@@ -71,12 +71,11 @@ def open_job(
     `appends` are the suffixes of a row command's new columns. Without `auto_scale`, `--scale auto`
     means none. `page` allows an HTML report, and `other_outputs` are paths by flag (`tree=...`).
     """
-    check_outputs(options, **other_outputs)
     report_format(options.reporting, page=page)
     previous = previous_model(options.aligning.align_to, options.saving.save_model)
     if options.aligning.align_to and previous is None:
         screen.warn(f"{options.aligning.align_to} does not exist yet: clusters are numbered anew")
-    with open_table(options.reading) as table:
+    with open_checked(options, **other_outputs) as table:
         if appends is not None:
             check_labelling(table, options.labelling, appends)
         yield Job(options, table, needs, auto_scale, previous or features_from)
@@ -101,7 +100,7 @@ class Job:
         self.dataset = self._read(previous.features if previous and inherits else None)
         self.names = self.dataset.features.names
         self.scaling = self._scaling(auto_scale and not self.dataset.has_embedding)
-        screen.warn(*self.dataset.warnings)
+        screen.warn(*(each for each in self.dataset.warnings if each not in table.warnings))
         screen.warn(*skipped_warning(len(self.dataset.skipped), self.dataset.rows))
 
     @cached_property

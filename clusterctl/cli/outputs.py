@@ -1,7 +1,8 @@
 """Where results go: the checks that come before any work, pictures, and reports."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,8 @@ from clusterctl.settings.jobs import Options, Reporting
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from clusterctl.files.tables import Table
 
 Picture = Callable[[], "Figure"]  # called only if a picture was asked for
 
@@ -31,31 +34,37 @@ class Report:
     page: Callable[[], str] | None = None  # HTML
 
 
+@contextmanager
+def open_checked(
+    options: Options, *, once: bool = False, **others: str | None
+) -> Iterator["Table"]:
+    """Open the table, having made sure of `check_outputs` and that no output would destroy it."""
+    from clusterctl.files.tables import open_table
+
+    check_outputs(options, **others)
+    with open_table(options.reading, once=once) as table:
+        for flag, path in _outputs(options, others).items():
+            # Rows may replace their own table if they keep all of it, which the writer checks.
+            if table.is_at(path) and (flag != "-o" or options.reporting.output):
+                raise UsageError(f"{flag} {path} would overwrite the input: choose another name")
+        screen.warn(*table.warnings)
+        yield table
+
+
 def check_outputs(options: Options, **others: str | None) -> None:
     """Refuse paths that cannot be written or would overwrite one another. `others` are by flag."""
-    rows = options.labelling.output
-    paths = {
-        "-o": rows or options.reporting.output,
-        "-m": options.saving.save_model,
-        "--summary": options.summarising.summary,
-        "--plot": options.plotting.plot,
-    } | {f"--{name}": path for name, path in others.items()}
-    if paths["--plot"] is not None and _extension(paths["--plot"]) not in PICTURE_FORMATS:
-        raise UsageError(f"--plot {paths['--plot']}: end the name with .png, .svg or .pdf")
-    if "plot_kind" in options.given and paths["--plot"] is None:
+    plot = options.plotting.plot
+    if plot is not None and _extension(plot) not in PICTURE_FORMATS:
+        raise UsageError(f"--plot {plot}: end the name with .png, .svg or .pdf")
+    if "plot_kind" in options.given and plot is None:
         raise UsageError("--plot-kind needs --plot FILE")
     taken = {_identity(options.applying.model): "the model"}
-    data = _identity(options.reading.data)
-    for flag, path in paths.items():
-        if path is None:
-            continue
+    for flag, path in _outputs(options, others).items():
         check_writable(path)
         if (file := _identity(path)) is None:
             continue
-        # Only a table that keeps every input cell may replace the input.
-        whole = path is rows and not (options.labelling.labels_only or options.labelling.keep)
-        clash = "the input" if file == data and not whole else taken.get(file)
-        if clash:
+        continued = flag != "-m" and file == _identity(options.aligning.align_to)
+        if clash := "the model" if continued else taken.get(file):
             raise UsageError(f"{flag} {path} would overwrite {clash}: choose another name")
         taken[file] = f"the file of {flag}"
 
@@ -107,6 +116,17 @@ def write_report(reporting: Reporting, report: Report) -> None:
             stream.write(page)
     else:
         write_delimited(path, table.header, table.rows, "\t" if form == "tsv" else ",")
+
+
+def _outputs(options: Options, others: Mapping[str, str | None]) -> dict[str, str]:
+    paths = {
+        "-o": options.labelling.output or options.reporting.output,
+        "-m": options.saving.save_model,
+        "--summary": options.summarising.summary,
+        "--plot": options.plotting.plot,
+        **{f"--{name}": path for name, path in others.items()},
+    }
+    return {flag: path for flag, path in paths.items() if path is not None}
 
 
 def _extension(path: str) -> str:

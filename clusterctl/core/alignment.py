@@ -40,7 +40,7 @@ def old_places(model: Model, digest: Digest, block: Block) -> Ints:
     strange = bool(model.score_name) and digest.outliers(
         model, model.score(block.rows), STRANGER_RATE
     )
-    return new_places(model, block) + (len(model.clusters) + 1) * np.asarray(strange)
+    return new_places(model, block) + np.where(strange, len(model.clusters) + 1, 0)
 
 
 def overlaps(new: Model, old: Model, news: Ints, olds: Ints, weights: Floats) -> Floats:
