@@ -1,0 +1,125 @@
+"""The components of the spanning tree at every distance, and the condensed tree that they form.
+
+A *level* is a mutual reachability distance. Edges of one length are one level, so a node may have
+many children, and nothing depends on which of several equal trees was found. Condensing joins each
+chain of components that only shed noise into one cluster. Both steps take linear time.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from clusterctl.core.arrays import Bools, Floats, Ints
+from clusterctl.core.hdbscan.trees import children, contract, least_under, sums_under
+from clusterctl.core.hierarchy.merges import Links, Merges
+from clusterctl.errors import DataError
+
+SLACK = 1 - 1e-12  # ten weights of 0.1 make 1, however their sum is rounded
+SHORTEST = 1e-290  # below which a sum of inverse distances could overflow
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """A tree of components, the root first. Each is whole from its height up to its parent's."""
+
+    parent: Ints
+    height: Floats
+    size: Floats  # the weight of its rows
+    stability: Floats  # size × (1 / height − 1 / the parent's height)
+
+    @classmethod
+    def of(cls, edges: Links, core: Floats, weights: Floats, least: float) -> tuple[Self, Ints]:
+        """The components that weigh at least `least`, and the lowest one that holds each point.
+
+        The edges ascend. A point is a component by itself from its core distance up.
+        """
+        merges, last = Merges.of(edges), 2 * len(core) - 2
+        parent = np.zeros(last + 1, np.int64)  # the merges' numbers, backwards
+        parent[::-1][merges.left] = parent[::-1][merges.right] = np.arange(len(core) - 1)[::-1]
+        height = np.concatenate([edges.height[::-1], core[::-1]])
+        size = sums_under(parent, np.concatenate([np.zeros(len(core) - 1), weights[::-1]]))
+        kept = (size >= least * SLACK) & (height < height.take(parent))
+        nodes, parent, home = contract(parent, kept)
+        height, size = _lift_zeros(parent, height.take(nodes), edges.height), size.take(nodes)
+        stability = size * (1 / height - 1 / _tops(parent, height))
+        return cls(parent, height, size, stability), home[::-1][: len(core)].copy()
+
+    def heavy(self, least: float) -> tuple[Bools, Bools]:
+        """Which components weigh at least `least`, and which of those have such a sibling."""
+        heavy = self.size >= least * SLACK
+        heavy[0] = True
+        forks = np.bincount(self.parent[1:], heavy[1:], len(heavy)) > 1
+        return heavy, heavy & forks.take(self.parent)
+
+    def shed_at(self, least: float) -> Floats:
+        """Each component's height, or if it weighs less than `least`, its first heavy ancestor's."""
+        nodes, _, home = contract(self.parent, self.size >= least * SLACK)
+        return self.height.take(nodes).take(home)
+
+    def only(self, kept: Bools, counted: Bools) -> tuple[Self, Ints, Ints]:
+        """The kept components, each with the stability of the counted ones that fold into it."""
+        nodes, parent, home = contract(self.parent, kept)
+        stability = np.bincount(home, self.stability * counted)
+        height, size = self.height.take(nodes), self.size.take(nodes)
+        return replace(self, parent=parent, height=height, size=size, stability=stability), nodes, home
+
+
+@dataclass(frozen=True, eq=False)
+class CondensedTree:
+    """The candidate clusters, the root first."""
+
+    parent: Ints
+    bottom: Floats  # the level below which each splits or vanishes
+    size: Floats
+    stability: Floats
+
+    def __post_init__(self) -> None:
+        nodes = np.arange(self.parent.size)
+        arrays = self.parent, self.bottom, self.size, self.stability
+        if not len(nodes) or any(array.shape != nodes.shape for array in arrays):
+            raise DataError("a condensed tree needs a parent, bottom, size and stability per node")
+        if ((self.parent < 0) | (self.parent >= np.maximum(nodes, 1)) | (self.bottom <= 0)).any():
+            raise DataError("a condensed tree's parents must come first, at positive levels")
+
+    @property
+    def top(self) -> Floats:
+        """The level at which each cluster joins its siblings. The root's is infinite."""
+        return _tops(self.parent, self.bottom)
+
+    @property
+    def leaves(self) -> Ints:
+        """The clusters that never split."""
+        return np.flatnonzero(children(self.parent) == 0)
+
+    @property
+    def densest(self) -> Floats:
+        """The lowest level that anything in each cluster lasts to."""
+        return least_under(self.parent, self.bottom)
+
+
+def condense(levels: Levels, least: float) -> tuple[CondensedTree, Ints, Ints]:
+    """The clusters that weigh at least `least`, their first components, and each component's."""
+    heavy, starts = levels.heavy(least)
+    clusters, nodes, home = levels.only(starts, heavy)
+    bottom = clusters.height.copy()
+    np.minimum.at(bottom, home[heavy], levels.height[heavy])
+    return CondensedTree(clusters.parent, bottom, clusters.size, clusters.stability), nodes, home
+
+
+def _tops(parent: Ints, height: Floats) -> Floats:
+    tops = height.take(parent)
+    tops[0] = np.inf
+    return tops
+
+
+def _lift_zeros(parent: Ints, height: Floats, lengths: Floats) -> Floats:
+    """Copies of a row are at distance 0, whose density is infinite and would outweigh all else.
+
+    They count as no closer together than the median edge, or than the level at which they part
+    from the rest, if that is lower.
+    """
+    lengths = lengths[np.searchsorted(lengths, 0, side="right") :]
+    typical = lengths[(len(lengths) - 1) // 2] if len(lengths) else 1.0
+    above = _tops(parent, height)
+    return np.maximum(np.where(height > 0, height, np.minimum(above, typical)), SHORTEST)

@@ -1,0 +1,1 @@
+"""Hierarchical clustering. Every linkage yields `Links`, which `merges` numbers and cuts."""

@@ -1,0 +1,108 @@
+"""Building a dendrogram, and cutting it.
+
+Every linkage works on the distinct rows, in an order that does not depend on the file's. Copies of
+a row merge first, at height 0.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from clusterctl import machine
+from clusterctl.core.arrays import Bools, Floats, Ints, as_rows
+from clusterctl.core.hierarchy.divisive import divisive_links
+from clusterctl.core.hierarchy.genie import genie_links
+from clusterctl.core.hierarchy.groups import coordinates, number_groups
+from clusterctl.core.hierarchy.matrix import MATRIX_LINKAGES, matrix_bytes, matrix_links
+from clusterctl.core.hierarchy.merges import Links, Merges
+from clusterctl.core.hierarchy.ward import ward_merges
+from clusterctl.core.progress import Progress, silent
+from clusterctl.core.spatial.distances import Metric
+from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.spanning import spanning_tree
+from clusterctl.errors import FitError
+from clusterctl.settings.dendrogram import DendrogramSettings
+from clusterctl.settings.metric import as_number
+
+
+@dataclass(frozen=True, eq=False)
+class DendrogramFit:
+    """A tree of n rows, and its cut if one was asked for."""
+
+    merges: Merges
+    made: Bools | None = None  # n - 1: which merges lie under the cut
+    labels: Ints | None = None  # n
+
+
+def fit_dendrogram(
+    data: ArrayLike,
+    settings: DendrogramSettings | None = None,
+    *,
+    memory: int | None = None,
+    progress: Progress = silent,
+) -> DendrogramFit:
+    """The tree of n × d rows. A distance matrix may take `memory` bytes, or all there is."""
+    rows, settings = as_rows(data), settings or DendrogramSettings()
+    index = Index.of(rows, Metric.of(settings))
+    if settings.k is not None and settings.k > index.count:
+        raise FitError(
+            f"-k {settings.k} asks for more clusters than there are distinct rows "
+            f"({index.count}): lower it"
+        )
+    if settings.linkage in MATRIX_LINKAGES:
+        _check_room(index.count, settings, machine.memory() if memory is None else memory)
+    merges = Merges.of(_between_rows(_link(index, settings, progress), index))
+    if settings.k is not None:
+        made = np.arange(len(rows) - 1) < len(rows) - settings.k
+    elif settings.height is not None:
+        made = merges.summits() <= as_number(settings.height)
+    else:
+        return DendrogramFit(merges)
+    return DendrogramFit(merges, made, _labels(merges.tops(made), index, rows))
+
+
+def _link(index: Index, settings: DendrogramSettings, progress: Progress) -> Links:
+    if settings.linkage in MATRIX_LINKAGES:
+        return matrix_links(index, settings.linkage, progress)
+    if settings.linkage == "divisive":
+        return divisive_links(index, progress)
+    if settings.linkage == "ward":
+        return Links(*ward_merges(index, progress)).ascending()
+    edges = Links(*spanning_tree(index, 0, progress)[:3]).ascending()
+    if settings.linkage == "genie":
+        return genie_links(edges, index.weights, settings.gini)
+    return edges
+
+
+def _between_rows(links: Links, index: Index) -> Links:
+    """Links between points as links between rows, after those that join each point's copies."""
+    originals = index.first.take(index.inverse)
+    copies = np.flatnonzero(originals != np.arange(len(originals)))
+    return Links(
+        np.concatenate([originals[copies], index.first.take(links.first)]),
+        np.concatenate([copies, index.first.take(links.second)]),
+        np.concatenate([np.zeros(len(copies)), links.height]),
+    )
+
+
+def _labels(tops: Ints, index: Index, rows: Floats) -> Ints:
+    is_cluster = tops == np.arange(len(tops))
+    is_cluster &= np.bincount(tops[: len(rows)], minlength=len(tops)) > 0
+    groups = (np.cumsum(is_cluster) - 1).take(tops.take(index.first))
+    numbers = number_groups(coordinates(index, rows), index.weights, groups, int(is_cluster.sum()))
+    return numbers.take(groups).take(index.inverse)
+
+
+def _check_room(count: int, settings: DendrogramSettings, memory: int) -> None:
+    if (need := matrix_bytes(count)) > memory:
+        lean = "ward, divisive, genie" if settings.metric == "euclidean" else "genie"
+        raise FitError(
+            f"--linkage {settings.linkage} needs {_amount(need)} of memory for the distances "
+            f"between {count:,} distinct rows, and the limit is {_amount(memory)}: "
+            f"use --linkage {lean} or single, which need no such matrix"
+        )
+
+
+def _amount(size: int) -> str:
+    return f"{size / 2**30:,.1f} GiB" if size >= 2**30 else f"{size / 2**20:,.1f} MiB"

@@ -1,0 +1,98 @@
+"""A binary tree of merges, numbered as SciPy numbers it.
+
+The n leaves are nodes 0..n-1, and merge i makes node n + i. Children therefore come before their
+parents, and every walk of the tree is a plain loop, however deep the tree is.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from clusterctl.core.arrays import Bools, Floats, Ints
+from clusterctl.core.spatial.lanes import bare
+from clusterctl.core.spatial.union_find import find
+
+
+class Links(NamedTuple):
+    """Merges in order. Each names its two clusters by any of their leaves."""
+
+    first: Ints
+    second: Ints
+    height: Floats
+
+    def take(self, order: Ints) -> "Links":
+        """The same links in another order."""
+        return Links(self.first.take(order), self.second.take(order), self.height.take(order))
+
+    def ascending(self) -> "Links":
+        """The lowest first. Equal heights keep their order."""
+        ordered = self.take(np.argsort(self.height))  # several times quicker than a stable sort
+        tied = (ordered.height[1:] == ordered.height[:-1]).any()
+        return self.take(np.argsort(self.height, kind="stable")) if tied else ordered
+
+
+@dataclass(frozen=True, eq=False)
+class Merges:
+    """The n - 1 merges of n leaves. `left` is the lower-numbered child."""
+
+    left: Ints
+    right: Ints
+    height: Floats
+    size: Ints
+
+    @classmethod
+    def of(cls, links: Links) -> Self:
+        """Number the nodes that the links make."""
+        count = len(links.height) + 1
+        left, right = np.empty((2, count - 1), np.int64)
+        sizes = np.ones(2 * count - 1, np.int64)
+        _number(links.first, links.second, np.arange(count), np.arange(count), left, right, sizes)
+        return cls(left, right, links.height, sizes[count:])
+
+    @property
+    def leaves(self) -> int:
+        """The number of leaves."""
+        return len(self.height) + 1
+
+    def as_linkage(self) -> Floats:
+        """The (n - 1) × 4 matrix that `scipy.cluster.hierarchy` takes."""
+        return np.column_stack([self.left, self.right, self.height, self.size])
+
+    def summits(self) -> Floats:
+        """The greatest height at or under each merge: its own, unless the tree has inversions."""
+        summits = np.concatenate([np.zeros(self.leaves), self.height])
+        _raise_to_children(self.left, self.right, summits)
+        return summits[self.leaves :]
+
+    def tops(self, made: Bools) -> Ints:
+        """Each node's highest ancestor, when only the marked merges are made."""
+        tops = np.arange(2 * self.leaves - 1)
+        _hand_down(self.left, self.right, made, tops)
+        return tops
+
+
+@bare
+def _number(
+    first: Ints, second: Ints, sets: Ints, nodes: Ints, left: Ints, right: Ints, sizes: Ints
+) -> None:
+    for merge in range(len(first)):
+        one, other = find(sets, first[merge]), find(sets, second[merge])
+        left[merge], right[merge] = min(nodes[one], nodes[other]), max(nodes[one], nodes[other])
+        root, node = min(one, other), len(sets) + merge
+        sets[max(one, other)], nodes[root] = root, node
+        sizes[node] = sizes[left[merge]] + sizes[right[merge]]
+
+
+@bare
+def _raise_to_children(left: Ints, right: Ints, heights: Floats) -> None:
+    for merge in range(len(left)):
+        node = len(left) + 1 + merge
+        heights[node] = max(heights[node], heights[left[merge]], heights[right[merge]])
+
+
+@bare
+def _hand_down(left: Ints, right: Ints, made: Bools, tops: Ints) -> None:
+    for merge in range(len(left) - 1, -1, -1):
+        if made[merge]:
+            tops[left[merge]] = tops[right[merge]] = tops[len(left) + 1 + merge]
