@@ -85,6 +85,12 @@ def lengths(cells: Array) -> Ints:
     return np.diff(_offsets(cells)).astype(np.int64)
 
 
+def first_bytes(cells: Array) -> NDArray[np.uint8]:
+    """The byte that each string starts with. For an empty string it means nothing."""
+    data = np.frombuffer(cells.buffers()[2] or b"\0", np.uint8)
+    return data.take(_offsets(cells)[:-1], mode="clip")
+
+
 def take(cells: Array, positions: Ints) -> Array:
     """The cells at these positions; null where the position is negative."""
     return call("take", cells, from_numpy(positions, positions >= 0))
@@ -144,6 +150,13 @@ def to_floats(cells: Array) -> Floats:
     return np.where(present(cells), values, np.nan) if cells.null_count else values
 
 
+def to_matrix(columns: list[Array]) -> Floats:
+    """Columns of floats as m × d, stored by column, with NaN for null."""
+    batch = pa.RecordBatch.from_arrays(columns, names=[""] * len(columns))
+    tensor = batch.to_tensor(null_to_nan=True, row_major=False)
+    return np.asarray(tensor.to_numpy(), dtype=np.float64)
+
+
 def to_ints(cells: Array, null: int) -> Ints:
     """Integers as a vector, with a stand-in for null."""
     return np.where(present(cells), _values(cast(cells, pa.int64()), np.int64), null)
@@ -159,6 +172,11 @@ def to_bools(cells: Array) -> Bools:
 def present(cells: Array) -> Bools:
     """Which cells are not null."""
     return to_bools(call("is_valid", cells))
+
+
+def release() -> None:
+    """Hand Arrow's freed memory back to the system, so that NumPy's copies take its place."""
+    pa.default_memory_pool().release_unused()
 
 
 def _values(cells: Array, dtype: Any, extra: int = 0) -> NDArray[Any]:

@@ -72,12 +72,11 @@ class Carrier:
 
     def widened(self, names: Iterable[str]) -> "Carrier":
         """The carrier with these columns stored as floats, so that they can take any value."""
-        schema = self.schema
-        for name in names if schema else ():
-            at = schema.get_field_index(name)
-            schema = schema.set(
-                at, schema.field(at).with_type(_with_fractions(schema.field(at).type))
-            )
+        if (schema := self.schema) is None:
+            return self
+        for at in map(schema.get_field_index, names):
+            field = schema.field(at)
+            schema = schema.set(at, field.with_type(_with_fractions(field.type)))
         return replace(self, schema=schema)
 
     def encode(
@@ -90,7 +89,7 @@ class Carrier:
             return output.encode(new)
         lines = part.verbatim(self.names, output.delimiter) if output.format == "csv" else None
         if lines is None or filled:
-            cells = part.read(self.names)
+            cells = part.read(self.names, () if output.format == "csv" else self.numeric)
             columns = {
                 name: self._column(cells, name, (filled or {}).get(name)) for name in self.names
             }
@@ -99,7 +98,7 @@ class Carrier:
                 return output.encode(columns | new, self.schema)
             rewritten = output.lines(list(columns.values()))
             if lines is not None and filled:
-                changed = ~np.isnan(np.hstack(list(filled.values()))).all(axis=1)
+                changed = ~np.asarray(np.isnan(np.hstack(list(filled.values()))).all(axis=1))
                 rewritten = arrow.choose(changed, rewritten, lines)
             lines = rewritten
         self._check_count(len(lines), new)

@@ -49,19 +49,23 @@ def unsuitable(table: Table, survey: Survey, names: Sequence[str]) -> dict[str, 
     return reasons
 
 
-def too_gappy(survey: Survey, names: Sequence[str]) -> list[str]:
-    """The columns to drop, gappiest first, so that at most MAX_SKIPPED of the rows have gaps."""
-    gappy = [name for name in names if survey.tallies[name].numbers < survey.rows]
-    gappy.sort(key=lambda name: -survey.tallies[name].numbers)
-    counts = np.zeros(len(gappy))
-    for piece in survey.pieces if gappy else ():
-        incomplete = np.zeros(piece.count, bool)
-        for at, name in enumerate(gappy):
-            gaps = np.isnan(piece.column(name))
-            incomplete |= gaps if gaps.ndim == 1 else gaps.any(axis=1)
-            counts[at] += np.count_nonzero(incomplete)
-    over = counts > MAX_SKIPPED * survey.rows
-    return [name for name, drop in zip(gappy, over, strict=True) if drop][::-1]
+def too_gappy(survey: Survey, names: Sequence[str], *, spare_empty: bool) -> list[str]:
+    """The columns to drop, gappiest first, so that at most MAX_SKIPPED of the rows have gaps.
+
+    With `spare_empty`, rows without any value do not count: no choice of columns would save them.
+    """
+    ranked = sorted(names, key=lambda name: -survey.tallies[name].numbers)
+    gappy = [name for name in ranked if survey.tallies[name].numbers < survey.rows]
+    if not gappy:
+        return []
+    incomplete = np.zeros(len(gappy))  # the rows with a gap in any column up to each
+    for piece in survey.pieces:
+        gaps = np.array([piece.gaps(name) for name in gappy])
+        if spare_empty and len(gappy) == len(names):
+            gaps = gaps[:, ~gaps.all(axis=0)]
+        incomplete += np.logical_or.accumulate(gaps).sum(axis=1)
+    kept = np.count_nonzero(incomplete <= MAX_SKIPPED * survey.rows)
+    return gappy[kept:][::-1]
 
 
 def gap_share(survey: Survey, name: str) -> str:

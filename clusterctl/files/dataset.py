@@ -17,7 +17,7 @@ from clusterctl.files.categories import Categories, merged
 from clusterctl.files.features import Features
 from clusterctl.files.names import listed
 from clusterctl.files.numbers import cell_error, check_units, require_numbers
-from clusterctl.files.parts import Cells
+from clusterctl.files.parts import Part
 from clusterctl.files.plan import Needs, Plan
 from clusterctl.files.survey import MAX_LEVELS, Piece, Survey, survey_table
 from clusterctl.files.tables import Table
@@ -121,7 +121,8 @@ def _check_cells(table: Table, survey: Survey, features: Features) -> None:
 
 
 def _check_weights(table: Table, survey: Survey, name: str) -> None:
-    def check(cells: Cells) -> None:
+    def check(part: Part) -> None:
+        cells = part.read([name])
         values = require_numbers(cells, name, table.na(name))
         if len(wrong := np.nonzero(~(values >= 0) | (values.ndim > 1))[0]):
             raise cell_error(cells, name, int(wrong[0]), "is not a weight: a number, 0 or more")
@@ -131,9 +132,9 @@ def _check_weights(table: Table, survey: Survey, name: str) -> None:
         _locate(table, [name], check)
 
 
-def _locate(table: Table, names: Sequence[str], check: Callable[[Cells], object]) -> None:
+def _locate(table: Table, names: Sequence[str], check: Callable[[Part], object]) -> None:
     """Read again, strictly, to name the cell behind a fault that the survey only counted."""
-    for _ in in_parallel(lambda part: check(part.read(names)), table.parts(names)):
+    for _ in in_parallel(check, table.parts(names)):
         pass
     raise DataError(f"{table.label} changed while it was being read")
 
@@ -156,6 +157,7 @@ def _usable_rows(
             kept.append(usable)
             gaps[:] += missing
             yield run
+            arrow.release()
 
     blocks = list(_evenly(runs(), features.width))
     if not blocks:

@@ -1,9 +1,10 @@
 """CSV and TSV files, cut into parts at row ends and parsed by Arrow, one part to a thread.
 
-Cells are parsed as text, so nothing is decided from the first rows and nothing is rewritten.
+Columns whose first rows are bare numbers are parsed straight to floats. That is only a guess, made
+for speed: a part in which it fails is parsed again as text.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,7 +26,7 @@ from clusterctl.files.sources import Source
 from clusterctl.settings.tables import Reading
 
 CHUNK_BYTES = 2 << 20
-BYTES_PER_COLUMN = 48 << 10  # a wide table gets larger parts, since each column costs a few calls
+BYTES_PER_COLUMN = 4 << 10  # a wide table gets larger parts, since each column has a fixed cost
 MAX_PART_BYTES = 16 << 20
 
 
@@ -78,9 +79,10 @@ class TextPart(Part):
     dialect: Dialect
     decimal: str | None
 
-    def read(self, names: Sequence[str]) -> Cells:
+    def read(self, names: Sequence[str], numeric: Collection[str] = ()) -> Cells:
         _check_utf8(self.text, self.label, self.line)
-        columns = self._parse_as_is(names) or self._parse_tidied(names)
+        plain = {name for name, bare in zip(self.names, self.dialect.bare, strict=True) if bare}
+        columns = self._parse_as_is(names, plain.intersection(numeric)) or self._parse_tidied(names)
         decimal = self.decimal or notation.decimal_mark(columns)
         return Cells(dict(zip(names, columns, strict=True)), len(columns[0]), decimal, self.where)
 
@@ -93,20 +95,25 @@ class TextPart(Part):
         start = self._spans[row, 0]
         return f"{self.label}, line {self.line + count_lines(self.text[:start])}"
 
-    def _parse_as_is(self, names: Sequence[str]) -> list[Array] | None:
+    def _parse_as_is(self, names: Sequence[str], floats: set[str]) -> list[Array] | None:
         """The columns, unless there are ragged rows, or rows of only spaces and delimiters."""
-        with suppress(pa.ArrowInvalid):
-            columns = self._parse(self.text, names)
-            first = arrow.trim(columns[0], " \t")
-            if arrow.lengths(first).all() or len(first) == len(self._spans):
-                return columns
-        return None
+        try:
+            columns = self._parse(self.text, names, floats)
+        except pa.ArrowInvalid:
+            return self._parse_as_is(names, set()) if floats else None
+        first = columns[0]
+        full = (
+            not first.null_count
+            if names[0] in floats
+            else arrow.lengths(arrow.trim(first, " \t")).all()
+        )
+        return columns if full or len(first) == len(self._spans) else None
 
     def _parse_tidied(self, names: Sequence[str]) -> list[Array]:
         lines = self._evened(self._lines(self._spans))
-        return self._parse(bytes(arrow.contents(arrow.join([lines, "\n"]))), names)
+        return self._parse(bytes(arrow.contents(arrow.join([lines, "\n"]))), names, set())
 
-    def _parse(self, text: bytes, names: Sequence[str]) -> list[Array]:
+    def _parse(self, text: bytes, names: Sequence[str], floats: set[str]) -> list[Array]:
         # The blank line keeps Arrow from refusing empty text, or from taking a mark for a BOM.
         text = text if text[:1] not in b"\xef" else b"\n" + text
         table = csv.read_csv(
@@ -114,7 +121,11 @@ class TextPart(Part):
             csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=self.names),
             csv.ParseOptions(delimiter=self.dialect.delimiter, newlines_in_values=True),
             csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
+                column_types={
+                    name: pa.float64() if name in floats else pa.string() for name in names
+                },
+                null_values=notation.MISSING,
+                decimal_point=self.decimal or ".",
                 include_columns=names,
                 check_utf8=False,
             ),
@@ -140,10 +151,10 @@ class TextPart(Part):
     @cached_property
     def _tidy_lines(self) -> Array:
         lines = self._lines(self._spans)
-        found = np.count_nonzero(np.frombuffer(self.text, np.uint8) == ord(self.dialect.delimiter))
-        # With a named last column no row may be short, so the right total means that none is long.
-        even = found == len(lines) * (len(self.names) - 1) and self.dialect.titles[-1].strip()
-        return lines if even else self._evened(lines)
+        lasts = np.frombuffer(self.text, np.uint8)[self._spans[:, 1] - 1].tobytes()
+        # Parsing has refused any ragged row, unless its last cells are empty or have no name.
+        loose = b" " in lasts or self.dialect.delimiter.encode() in lasts
+        return self._evened(lines) if loose or not self.dialect.titles[-1] else lines
 
     def _evened(self, lines: Array) -> Array:
         """The lines with a cell for each column. Only empty last cells may be extra or lacking."""

@@ -7,16 +7,17 @@ above the data that has the most words over the columns of numbers.
 import csv
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 from clusterctl.errors import DataError
-from clusterctl.files.notation import MISSING, PADDING, is_number
+from clusterctl.files.notation import MISSING, PADDING, is_bare, is_number
 from clusterctl.files.records import MAX_ROW_BYTES
 from clusterctl.settings.tables import Reading
 
 DELIMITERS = "\t;|,"  # a tie goes to the earlier, since commas are also found inside cells
 SAMPLE_ROWS = 120
+SAMPLE_CELLS = 8000
 SAMPLE_COLUMNS = 100
 YEARS = range(1800, 2101)
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -31,6 +32,7 @@ class Dialect:
     titles: tuple[str, ...]  # the header's cells, one for each column; "" where there is none
     header: bytes | None  # the header's own text, if it has a cell for every column
     start: int  # the byte at which the data starts
+    bare: tuple[bool, ...]  # for each column, whether its first cells are bare numbers
     warning: str | None = None
 
 
@@ -60,21 +62,21 @@ def detect_dialect(head: bytes, reading: Reading, label: str) -> Dialect:
         raise DataError(f"{label} is empty" + (" after --skip-rows" if reading.skip_rows else ""))
     layout = _Layout(rows)
     if reading.no_header:
-        return Dialect(delimiter, ("",) * layout.width, None, start)
-    header = layout.header(rows[:1] if reading.skip_rows is not None else rows)
-    if header is None:
-        first = rows[0] if reading.skip_rows is not None else layout.first_data_row()
+        return layout.dialect(delimiter, None, start)
+    fixed = reading.skip_rows is not None
+    if (header := layout.header(rows[:1] if fixed else rows)) is None:
+        dialect = layout.dialect(delimiter, None, start if fixed else layout.first_data_row().start)
+        warning = f"{label} starts with numbers, so it is read as having no header (--no-header)"
+        return replace(dialect, warning=warning)
+    dialect = layout.dialect(delimiter, header, header.stop)
+    if dialect.titles == tuple(header.titles):
+        dialect = replace(dialect, header=head[header.start : header.stop].rstrip(b"\r\n"))
+    if layout.doubts(header):
         warning = (
-            f"{label} starts with numbers, so it is read as having no header. "
-            "Say --no-header to confirm, or --skip-rows 1 --no-header to drop that row"
+            f"the first row of {label} is read as column names. If it is data, say --no-header"
         )
-        return Dialect(delimiter, ("",) * layout.width, None, first.start, warning)
-    titles = layout.titles(header)
-    text = head[header.start : header.stop].rstrip(b"\r\n") if titles == header.titles else None
-    doubt = f"the numbers in the first row of {label} are read as column names (see --no-header)"
-    return Dialect(
-        delimiter, (*titles,), text, header.stop, doubt if layout.doubts(header) else None
-    )
+        return replace(dialect, warning=warning)
+    return dialect
 
 
 def _rows(head: bytes, start: int, delimiter: str) -> list[_Row]:
@@ -92,7 +94,7 @@ def _rows(head: bytes, start: int, delimiter: str) -> list[_Row]:
         cells = [title.strip(PADDING) for title in titles]
         if any(cells):
             rows.append(_Row(cells, titles, start, stop))
-        if len(rows) == SAMPLE_ROWS:
+        if len(rows) == SAMPLE_ROWS or (len(rows) > 8 and len(rows) * len(cells) > SAMPLE_CELLS):
             break
         start = stop
     return rows
@@ -155,7 +157,17 @@ class _Layout:
         """The first row of a table that has no header."""
         return next(row for row in self.rows if self._fits(row))
 
-    def titles(self, header: _Row) -> list[str]:
+    def dialect(self, delimiter: str, header: _Row | None, start: int) -> Dialect:
+        """The dialect with this header, and with data from this byte on."""
+        titles = self._titles(header) if header else [""] * self.width
+        rows = (
+            row.cells for row in self.rows if row.start >= start and len(row.cells) == len(titles)
+        )
+        columns = [set(column) - MISSING for column in zip(*rows, strict=True)]
+        bare = [bool(cells) and all(map(is_bare, cells)) for cells in columns]
+        return Dialect(delimiter, tuple(titles), None, start, tuple(bare or [False] * len(titles)))
+
+    def _titles(self, header: _Row) -> list[str]:
         """The header's cells, lined up with the columns."""
         if self._lacks_corner(header):
             return ["", *header.titles]

@@ -12,8 +12,8 @@ import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats
 from clusterctl.errors import DataError
-from clusterctl.files.numbers import cell_error, require_numbers
-from clusterctl.files.parts import MAX_COLUMNS, Cells
+from clusterctl.files.numbers import cell_error, read_floats, require_numbers
+from clusterctl.files.parts import MAX_COLUMNS, Cells, Part
 from clusterctl.files.tables import Table
 
 Missing = Literal["skip", "error", "mean", "marginalize"]
@@ -75,17 +75,25 @@ class Features:
             embeddings={own[name]: width for name, width in self.embeddings.items()},
         )
 
-    def read(self, cells: Cells) -> Floats:
+    def read(self, part: Part) -> Floats:
         """m × d, with NaN for gaps. Any cell that cannot be used is an error that shows it."""
+        cells = part.read(self.columns, self.columns)
+        if not (self.log or self.embeddings or self.missing == "error"):
+            names, rows = read_floats(cells, {name: self.na.get(name, ()) for name in self.columns})
+            if len(names) == len(self.columns):
+                return rows
         return self.assemble([self._checked(cells, name) for name in self.columns])
 
     def assemble(self, columns: Sequence[Floats]) -> Floats:
         """m × d, from the numbers of each column."""
-        rows = np.empty((len(columns[0]), self.width), order="F")
-        for (name, span), values in zip(self.spans.items(), columns, strict=True):
-            rows[:, span] = values if values.ndim == 2 else values[:, None]
-            if name in self.log:
-                np.log1p(rows[:, span], out=rows[:, span])
+        if self.embeddings:
+            rows = np.empty((len(columns[0]), self.width), order="F")
+            for span, values in zip(self.spans.values(), columns, strict=True):
+                rows[:, span] = values if values.ndim == 2 else values[:, None]
+        else:
+            rows = np.array(columns).T
+        for span in map(self.spans.__getitem__, self.log):
+            np.log1p(rows[:, span], out=rows[:, span])
         return rows
 
     def usable(self, rows: Floats) -> tuple[Floats, Bools, Floats]:
@@ -96,7 +104,7 @@ class Features:
         lacking = gaps.all if self.missing in ("mean", "marginalize") else gaps.any
         kept = ~np.asarray(lacking(axis=1))
         filled = np.where(gaps, self.fill, rows) if self.missing == "mean" else rows
-        return np.asfortranarray(filled[kept]), kept, gaps.sum(axis=0, dtype=np.float64)
+        return filled.T.compress(kept, axis=1).T, kept, gaps.sum(axis=0, dtype=np.float64)
 
     def _checked(self, cells: Cells, name: str) -> Floats:
         values = require_numbers(cells, name, self.na.get(name, ()))

@@ -40,6 +40,7 @@ def _digits(mark: str) -> str:
 
 
 NUMBER = {mark: _dressed(_digits(mark)) for mark in ".,"}
+ZERO_PADDED = "^0[0-9]{2,}$"
 _PLAIN = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|[-+]?(?i:inf|infinity)")
 
 
@@ -51,12 +52,18 @@ def is_number(cell: str) -> bool:
     return bool(could_be) and any(re.match(pattern, cell) for pattern in NUMBER.values())
 
 
+def is_bare(cell: str) -> bool:
+    """Whether a cell is a number with nothing around it, not even the leading zeros of an id."""
+    return bool(_PLAIN.fullmatch(cell)) and not re.match(ZERO_PADDED, cell)
+
+
 def decimal_mark(columns: list[Array]) -> str | None:
     """The mark that most cells need. `1,234` and `1.234` fit both, and do not vote."""
-    marked = [column for column in columns if arrow.contains(column, ".,")]
+    texts = [arrow.cast(column, pa.string()) for column in columns if arrow.is_text(column)]
+    marked = [column for column in texts if arrow.contains(column, ".,")]
     if not marked:
         return None
-    cells = arrow.trim(pa.concat_arrays(marked), PADDING)
+    cells = _hopeful(arrow.trim(pa.concat_arrays(marked), PADDING))
     point = arrow.matches(cells, NUMBER["."])
     comma = arrow.matches(cells, NUMBER[","])
     lead = int((point & ~comma).sum() - (comma & ~point).sum())
@@ -77,6 +84,7 @@ def read_plain(cells: Array, decimal: str | None) -> Floats | None:
 
 def read_dressed(cells: Array, decimal: str | None) -> tuple[Floats, Bools, frozenset[str]]:
     """The numbers (NaN elsewhere), the cells that need another decimal mark, and the units."""
+    cells = _hopeful(cells)
     fits = {mark: arrow.matches(cells, pattern) for mark, pattern in NUMBER.items()}
     good = fits[decimal or "."]
     if decimal is None:
@@ -92,3 +100,9 @@ def read_dressed(cells: Array, decimal: str | None) -> tuple[Floats, Bools, froz
     units = arrow.replace(cells, f"[-+\u2212()0-9eE.,{_GROUPERS}]+", "", regex=True)
     found = frozenset(arrow.call("unique", units).to_pylist()) - {None}
     return np.where(negative, -sizes, sizes), doubtful, found
+
+
+def _hopeful(cells: Array) -> Array:
+    """The cells, null where a glance shows a word. Patterns are slow, and skip nulls."""
+    letters = (arrow.first_bytes(cells) | 0x20) - np.uint8(ord("a")) < 26
+    return cells if arrow.contains(cells, "$") else arrow.only(cells, ~letters)

@@ -1,6 +1,6 @@
 """One column's cells as numbers, whatever their type, with a note of the cells that are not."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -40,6 +40,20 @@ def read_numbers(cells: Cells, name: str, na: Sequence[str]) -> Numbers:
     rows = np.flatnonzero(huge.reshape(len(values), -1).any(axis=1))
     strays, near_misses = np.union1d(numbers.strays, rows), numbers.near_misses + len(rows)
     return Numbers(np.where(huge, np.nan, values), strays, near_misses, numbers.units)
+
+
+def read_floats(cells: Cells, na: Mapping[str, Sequence[str]]) -> tuple[list[str], Floats]:
+    """Those of the columns in `na` that need no care, as m × d: all at once, which is quicker.
+
+    They are floats with no codes for missing. There are none if any value is out of range.
+    """
+    kinds = (pa.float64(), pa.float32())
+    names = [name for name, codes in na.items() if not codes and cells.columns[name].type in kinds]
+    if names and cells.count:
+        values = arrow.to_matrix([cells.columns[name] for name in names])
+        if not (np.fmin.reduce(values, None) < -LARGEST or np.fmax.reduce(values, None) > LARGEST):
+            return names, values
+    return [], np.empty((cells.count, 0))
 
 
 def require_numbers(cells: Cells, name: str, na: Sequence[str]) -> Floats:

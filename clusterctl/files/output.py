@@ -15,7 +15,7 @@ from clusterctl.files import arrow
 from clusterctl.files.arrow import Array, Schema
 from clusterctl.files.atomic import atomic_file
 from clusterctl.files.tables import Table
-from clusterctl.files.text import delimited, harmless, json_lines
+from clusterctl.files.text import delimited, harmless, json_objects
 from clusterctl.settings.tables import Writing
 
 PREVIEW_ROWS = 10
@@ -82,7 +82,7 @@ class Output:
         if self.format == "parquet":
             return Encoded(b"", _batch(columns, schema or pa.schema([])))
         if self.format == "jsonl":
-            return Encoded(b"", self._packed(json_lines(columns)))
+            return Encoded(b"", self._packed(arrow.join([json_objects(columns), "\n"])))
         return self.extend(self.header(columns), self.lines(list(columns.values())), {})
 
     def extend(self, header: str, lines: Array, new: dict[str, Array]) -> Encoded:

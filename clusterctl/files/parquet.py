@@ -1,6 +1,6 @@
 """Parquet files, read in batches of the columns that are wanted, and written in row groups."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import BinaryIO
@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from clusterctl.core.threads import thread_count
-from clusterctl.files import arrow, notation
+from clusterctl.files import notation
 from clusterctl.files.arrow import Array
 from clusterctl.files.names import column_names
 from clusterctl.files.parts import Cells, Part
@@ -60,10 +60,9 @@ class ParquetPart(Part):
     label: str
     decimal: str | None
 
-    def read(self, names: Sequence[str]) -> Cells:
+    def read(self, names: Sequence[str], numeric: Collection[str] = ()) -> Cells:
         columns = {name: self.columns[name] for name in names}
-        texts = [each[:1000] for each in columns.values() if arrow.is_text(each)]
-        decimal = self.decimal or notation.decimal_mark([arrow.cast(t, pa.string()) for t in texts])
+        decimal = self.decimal or notation.decimal_mark(list(columns.values()))
         return Cells(columns, len(columns[names[0]]), decimal, self.where)
 
     def where(self, row: int) -> str:

@@ -1,7 +1,7 @@
 """A table is read as parts: runs of rows that any thread can parse without the others."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from clusterctl.files.arrow import Array
@@ -11,7 +11,7 @@ MAX_COLUMNS = 100_000
 
 @dataclass(frozen=True)
 class Cells:
-    """Some columns of one part, as the file has them: all text, if it is a CSV file."""
+    """Some columns of one part."""
 
     columns: dict[str, Array]
     count: int
@@ -23,8 +23,8 @@ class Part(ABC):
     """Consecutive rows of one file."""
 
     @abstractmethod
-    def read(self, names: Sequence[str]) -> Cells:
-        """The cells of these columns, of which there is at least one."""
+    def read(self, names: Sequence[str], numeric: Collection[str] = ()) -> Cells:
+        """The cells of one or more columns. The text of `numeric` ones may come as floats."""
 
     def verbatim(self, names: Sequence[str], delimiter: str) -> Array | None:
         """Each row's own text, if that is exactly these columns with this delimiter."""

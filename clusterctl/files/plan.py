@@ -119,7 +119,8 @@ class Plan:
         return "marginalize" if self.options.missing == "mean" else self.options.missing
 
     def _without_gappy(self, survey: Survey, names: list[str]) -> list[str]:
-        gappy = rules.too_gappy(survey, [name for name in names if not survey.tallies[name].strays])
+        clean = [name for name in names if not survey.tallies[name].strays]  # the rest are errors
+        gappy = rules.too_gappy(survey, clean, spare_empty=not self.named)
         if gappy and (self.named or len(gappy) == len(names)):
             raise DataError(
                 f"over {rules.MAX_SKIPPED:.0%} of the rows have gaps, mostly in {listed(gappy)} "

@@ -6,6 +6,7 @@ follows is outside. So a byte is inside if an odd number of the first kind have 
 of the second, which takes a few vector operations.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -14,6 +15,7 @@ from clusterctl.core.arrays import Bools, Ints
 from clusterctl.errors import DataError
 
 MAX_ROW_BYTES = 64 << 20
+TAIL_BYTES = 1 << 14
 LINE_ENDS = "\n\r"
 
 
@@ -29,33 +31,30 @@ def unquoted(text: bytes, characters: str, delimiter: str) -> Ints:
     toggles = _is_any(data[runs - 1].tobytes(), delimiter + LINE_ENDS) | (runs == 0)
     count = np.cumsum(toggles)
     inside = (count - np.maximum.accumulate(np.where(toggles, 0, count))) % 2 == 1
-    return found[~np.append(False, inside)[np.searchsorted(runs, found)]]
+    quoted: Bools = np.append(False, inside)[np.searchsorted(runs, found)]
+    return found[~quoted]
 
 
 def whole_rows(
     chunks: Iterable[bytes], delimiter: str, size: int, label: str, line: int
 ) -> Iterator[tuple[bytes, int]]:
     """The text in pieces of at least `size` that end with a row, each with its line number."""
-    held: list[bytes | memoryview] = []
+    held: list[bytes] = []
     for chunk in chunks:
         held.append(chunk)
         if sum(map(len, held)) < size:
             continue
-        text = b"".join(held)
-        end = _last_row_end(text, delimiter)
-        held = [memoryview(text)[end:]]
-        if end:
-            yield (rows := text[:end]), line
+        if end := _last_row_end(held, delimiter):
+            rows, held = b"".join([*held[:-1], memoryview(chunk)[:end]]), [chunk[end:]]
+            yield rows, line
             line += count_lines(rows)
-        elif len(text) > MAX_ROW_BYTES:
+        elif sum(map(len, held)) > MAX_ROW_BYTES + size:
             raise DataError(
                 f"{label}, line {line}: a row is over the limit of {MAX_ROW_BYTES >> 20} MB. "
                 "Is a quote left open?"
             )
-        else:
-            size = min(2 * len(text), MAX_ROW_BYTES)
     text = b"".join([*held, b"\n"])
-    if (end := _last_row_end(text, delimiter)) < len(text):
+    if (end := _last_row_end([text], delimiter)) < len(text):
         line += count_lines(text[:end])
         raise DataError(f"{label}, line {line}: a quote is opened and never closed")
     yield text, line
@@ -70,13 +69,20 @@ def count_lines(text: bytes) -> int:
     return int(np.count_nonzero(ends))
 
 
-def _last_row_end(text: bytes, delimiter: str) -> int:
-    text = text.removesuffix(b"\r")  # its \n may be in the next chunk
-    if b'"' not in text:
-        end = text.rfind(b"\n") + 1
-        return max(end, text.rfind(b"\r", end) + 1)
-    ends = unquoted(text, LINE_ENDS, delimiter)
-    return int(ends[-1]) + 1 if len(ends) else 0
+def _last_row_end(chunks: list[bytes], delimiter: str) -> int:
+    """The position after the last row that ends in the last chunk, or 0."""
+    last = chunks[-1].removesuffix(b"\r")  # its \n may be in the next chunk
+    if not any(b'"' in chunk for chunk in chunks):
+        end = last.rfind(b"\n") + 1
+        return max(end, last.rfind(b"\r", end) + 1)
+    # What follows a lone quote inside a cell is outside, so the end of the text is often enough.
+    outside = re.compile(b'[^"\r\n%s]"(?=[^"])' % re.escape(delimiter.encode()))
+    known = outside.search(last, max(len(last) - TAIL_BYTES, 0))
+    for pieces in ([last[known.end() :]] if known else [], [*chunks[:-1], last]):
+        text = b"".join(pieces)
+        if len(ends := unquoted(text, LINE_ENDS, delimiter)):
+            return max(int(ends[-1]) + 1 + len(last) - len(text), 0)
+    return 0
 
 
 def _is_any(text: bytes, characters: str) -> Bools:

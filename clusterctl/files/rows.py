@@ -110,7 +110,7 @@ def apply_model(
     carrier = Carrier.of(table, labelling, features, preview=preview)
 
     def process(part: Part) -> tuple[Encoded, Applied[T]]:
-        rows, usable, gaps = features.usable(features.read(part.read(features.columns)))
+        rows, usable, gaps = features.usable(features.read(part))
         # With no rows to label, a stand-in shows the new columns' names and types.
         columns, summary = label(rows if len(rows) else np.ones((1, features.width)))
         account = Applied(
@@ -139,7 +139,7 @@ def fill_gaps(
     carrier = Carrier.of(table, labelling, features, preview=preview).widened(gappy)
 
     def process(part: Part) -> tuple[Encoded, Applied[int]]:
-        rows = features.read(part.read(features.columns))
+        rows = features.read(part).copy()
         gaps = np.isnan(rows)
         if (incomplete := gaps.any(axis=1)).any():
             rows[incomplete] = fill(rows[incomplete])
@@ -174,7 +174,7 @@ def write_arrays(
 
 def _gappy(table: Table, features: Features) -> Sequence[str]:
     def lacking(part: Part) -> Bools:
-        return np.asarray(np.isnan(features.read(part.read(features.columns))).any(axis=0))
+        return np.asarray(np.isnan(features.read(part)).any(axis=0))
 
     gaps = np.any(list(in_parallel(lacking, table.parts(features.columns))), axis=0)
     return [name for name, span in features.spans.items() if gaps[span].any()]

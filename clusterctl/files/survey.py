@@ -1,18 +1,19 @@
 """One pass over a table: each column's numbers, and a tally of what else it holds."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
-from clusterctl.core.arrays import Floats
+from clusterctl.core.arrays import Bools, Floats
 from clusterctl.core.progress import Progress
 from clusterctl.core.threads import in_parallel
 from clusterctl.files import arrow
 from clusterctl.files.arrow import Array
 from clusterctl.files.categories import Categories, categorise
-from clusterctl.files.numbers import Numbers, read_numbers
+from clusterctl.files.notation import ZERO_PADDED
+from clusterctl.files.numbers import Numbers, read_floats, read_numbers
 from clusterctl.files.parts import Part
 from clusterctl.files.tables import Table
 from clusterctl.files.text import as_text
@@ -37,20 +38,32 @@ class Tally:
     examples: tuple[str, ...] = ()  # of its strays: more than FEW only if there are more
 
     @classmethod
+    def of_each(cls, values: Floats) -> list["Tally"]:
+        """The tallies of the columns of m × d numbers and gaps."""
+        counts = len(values) - np.count_nonzero(np.isnan(values), axis=0)
+        low = np.fmin.reduce(values, axis=0, initial=np.inf)
+        high = np.fmax.reduce(values, axis=0, initial=-np.inf)
+        whole = np.floor(low) == low
+        whole[whole] = _whole(values[:, whole])
+        figures = zip(counts.tolist(), low.tolist(), high.tolist(), whole.tolist(), strict=True)
+        return [cls(count, 0, 0, *rest) for count, *rest in figures]
+
+    @classmethod
     def of(cls, column: Array, numbers: Numbers) -> "Tally":
-        """The tally of one part's cells."""
+        """The tally of one part's cells, of any kind."""
         values, strays = numbers.values, numbers.strays
+        (tally,) = cls.of_each(values.reshape(-1, 1))
         examples = as_text(arrow.take(column, strays[:50])).to_pylist() if len(strays) else []
-        stray = cls(0, len(strays), numbers.near_misses, examples=_few(examples))
-        gaps = np.isnan(values)
-        count = len(values) - np.count_nonzero(gaps if gaps.ndim == 1 else gaps.any(axis=1))
-        if gaps.all():
-            return stray
-        low, high = float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
-        whole = low.is_integer() and high.is_integer() and bool((gaps | (values % 1 == 0)).all())
-        padded = whole and arrow.is_text(column) and _zero_padded(as_text(column))
-        widths = frozenset(values.shape[1:])
-        return stray + cls(int(count), 0, 0, low, high, whole, padded, widths, numbers.units)
+        return replace(
+            tally,
+            numbers=len(values) - int(np.count_nonzero(_gaps(values))),
+            strays=len(strays),
+            near_misses=numbers.near_misses,
+            zero_padded=tally.whole and arrow.is_text(column) and _zero_padded(column),
+            widths=frozenset(values.shape[1:]),
+            units=numbers.units,
+            examples=_few(examples),
+        )
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
@@ -78,6 +91,10 @@ class Piece:
     def column(self, name: str) -> Floats:
         """A column's numbers, NaN for every other cell."""
         return self.numbers[name] if name in self.numbers else np.full(self.count, np.nan)
+
+    def gaps(self, name: str) -> Bools:
+        """Which rows lack a column, or any number of its list."""
+        return _gaps(self.column(name))
 
 
 @dataclass
@@ -119,15 +136,17 @@ def _look(
     text: bool,
     part: Part,
 ) -> tuple[Piece, dict[str, Tally]]:
-    cells = part.read(names)
-    piece, tallies = Piece(cells.count, {}, {}), {}
+    cells = part.read(names, na.keys() - carried.keys())
+    floats, values = read_floats(cells, na)
+    tallies = dict(zip(floats, Tally.of_each(values), strict=True))
+    piece = Piece(cells.count, dict(zip(floats, values.T, strict=True)), {})
     for name, column in cells.columns.items():
-        tally = Tally()
-        if name in na:
+        if name in na and name not in tallies:
             numbers = read_numbers(cells, name, na[name])
-            tallies[name] = tally = Tally.of(column, numbers)
-            if tally.low <= tally.high:
+            tallies[name] = Tally.of(column, numbers)
+            if tallies[name].low <= tallies[name].high:
                 piece.numbers[name] = numbers.values
+        tally = tallies.get(name) or Tally()
         if name in carried or (text and tally.whole and not arrow.is_list(column)):
             found = categorise(
                 column, carried.get(name, ()), None if name in carried else MAX_LEVELS
@@ -137,8 +156,18 @@ def _look(
     return piece, tallies
 
 
+def _gaps(values: Floats) -> Bools:
+    gaps = np.isnan(values)
+    return gaps if gaps.ndim == 1 else np.asarray(gaps.any(axis=1))
+
+
+def _whole(values: Floats) -> Bools:
+    with np.errstate(invalid="ignore"):  # Parquet can hold signalling NaNs
+        return ~np.asarray((np.floor(values) < values).any(axis=0))
+
+
 def _zero_padded(cells: Array) -> bool:
-    return bool(arrow.matches(cells[:2000], "^0[0-9]{2,}$").any())
+    return bool(arrow.matches(as_text(cells[:2000]), ZERO_PADDED).any())
 
 
 def _few(examples: Iterable[str]) -> tuple[str, ...]:

@@ -1,10 +1,7 @@
 """Cells of any type as text: for CSV, for JSON, and for a terminal."""
 
-import math
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,15 +14,20 @@ _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 def as_text(cells: Array, decimal: str = ".") -> Array:
     """The cells as strings: floats in the shortest form that reads back, nested values as JSON."""
-    if not isinstance(cells, pa.ExtensionArray):
-        cells = arrow.decoded(cells)
-    if pa.types.is_floating(cells.type) and decimal != ".":
-        return arrow.replace(arrow.cast(cells, pa.string()), ".", decimal)
-    if not isinstance(cells, pa.ExtensionArray):
-        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return arrow.cast(cells, pa.string())
-    values = map(_plain, cells.to_pylist())
-    return arrow.texts(each if isinstance(each, str | None) else _json(each) for each in values)
+    if isinstance(cells.type, pa.UuidType):
+        return arrow.texts(each and str(each) for each in cells.to_pylist())
+    cells = arrow.decoded(cells)
+    if pa.types.is_nested(cells.type):
+        return arrow.only(_as_json(cells), arrow.present(cells))
+    try:
+        text = arrow.cast(cells, pa.string())
+    except pa.ArrowInvalid:  # bytes that are not text, or a time zone that is not known
+        if pa.types.is_timestamp(cells.type):
+            return as_text(arrow.cast(cells, pa.timestamp(cells.type.unit, "+00:00")))
+        values = cells.to_pylist()
+        return arrow.texts(v if v is None else v.decode(errors="backslashreplace") for v in values)
+    commas = decimal != "." and pa.types.is_floating(cells.type)
+    return arrow.replace(text, ".", decimal) if commas else text
 
 
 def delimited(columns: Sequence[Array], delimiter: str, decimal: str = ".") -> list[Array]:
@@ -33,12 +35,12 @@ def delimited(columns: Sequence[Array], delimiter: str, decimal: str = ".") -> l
     return [_quoted(as_text(column, decimal), delimiter) for column in columns]
 
 
-def json_lines(columns: dict[str, Array]) -> Array:
-    """Each row as a JSON object and a line end."""
+def json_objects(columns: dict[str, Array]) -> Array:
+    """Each row as a JSON object."""
     pieces: list[Array | str] = []
     for name, cells in columns.items():
-        pieces += [f"{',' if pieces else '{'}{_json(name)}:", _as_json(cells)]
-    return arrow.join([*pieces, "}\n"])
+        pieces += [f"{',' if pieces else '{'}{_json_string(name)}:", _as_json(cells)]
+    return arrow.join([*pieces, "}"])
 
 
 def harmless(text: str) -> str:
@@ -59,33 +61,34 @@ def _quoted(cells: Array, delimiter: str) -> Array:
 
 
 def _as_json(cells: Array) -> Array:
-    kind, text, present = cells.type, as_text(cells), arrow.present(cells)
-    if pa.types.is_floating(kind):
-        present = np.isfinite(arrow.to_floats(cells))
-    elif not (pa.types.is_primitive(kind) and not pa.types.is_temporal(kind)) and not (
-        pa.types.is_nested(kind) or pa.types.is_decimal(kind)
-    ):
-        escaped = arrow.matches(text, r'["\\\x00-\x1f]').any()
-        text = (
-            arrow.texts(map(_json, text.to_pylist())) if escaped else arrow.join(['"', text, '"'])
-        )
+    """Each cell as strict JSON, which has no NaN and no infinity."""
+    cells = cells if isinstance(cells.type, pa.UuidType) else arrow.decoded(cells)
+    kind, present = cells.type, arrow.present(cells)
+    if pa.types.is_struct(kind):
+        text = json_objects(dict(zip((field.name for field in kind), cells.flatten(), strict=True)))
+    elif pa.types.is_nested(kind):
+        text = _json_arrays(cells)
+    elif pa.types.is_floating(kind):
+        text, present = as_text(cells), np.isfinite(arrow.to_floats(cells))
+    elif pa.types.is_integer(kind) or pa.types.is_decimal(kind) or pa.types.is_boolean(kind):
+        text = as_text(cells)
+    elif arrow.matches(text := as_text(cells), r'["\\\x00-\x1f]').any():
+        text = arrow.texts(map(_json_string, text.to_pylist()))
+    else:
+        text = arrow.join(['"', text, '"'])
     return arrow.choose(present, text, "null")
 
 
-def _json(value: Any) -> str:
+def _json_arrays(cells: Array) -> Array:
+    if pa.types.is_map(cells.type):
+        cells = arrow.cast(cells, pa.list_(cells.values.type))
+    lengths = arrow.to_ints(arrow.call("list_value_length", cells), null=0)
+    offsets = arrow.from_numpy(np.append(0, np.cumsum(lengths)).astype(np.int32))
+    items = pa.ListArray.from_arrays(offsets, _as_json(arrow.call("list_flatten", cells)))
+    return arrow.join(["[", arrow.call("binary_join", items, ","), "]"])
+
+
+def _json_string(text: str) -> str:
     import json  # few runs need it
 
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-def _plain(value: Any) -> Any:
-    """A Python value in the types that strict JSON has."""
-    if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(each) for each in value]
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    return value if isinstance(value, str | int | None) else str(value)
+    return json.dumps(text, ensure_ascii=False)
