@@ -30,6 +30,11 @@ def as_number(distance: Distance) -> float:
     return float(length[1]) * KILOMETRES[length[2]] if length else float(distance)
 
 
+def as_length(kilometres: float) -> str:
+    """A length as it would be typed."""
+    return f"{kilometres:.15g}km"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Measured(Settings):
     """The settings of anything that measures distances."""

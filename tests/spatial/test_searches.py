@@ -83,7 +83,7 @@ def test_one_place_on_the_globe_is_one_point():
         (Metric("cosine"), [[1, 2], [0, 0]], "row of zeros"),
         (Metric("haversine"), [[120, 30]], "latitude 120"),
         (Metric("haversine"), [[1, 2, 3]], "two columns"),
-        (Metric("minkowski", 9.0), [[1e40, 0]], "overflow"),
+        (Metric("minkowski", 9.0), [[1e40, 0], [0, 0]], "out of range"),
     ],
 )
 def test_rows_that_a_metric_cannot_measure_are_refused(metric, rows, message):

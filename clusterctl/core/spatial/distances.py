@@ -8,6 +8,7 @@ distance in every kernel, and the distance to a box never rounds above that to a
 """
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -20,6 +21,7 @@ from clusterctl.errors import DataError
 from clusterctl.settings.metric import Measured, MetricName
 
 EARTH_RADIUS = 6371.0088  # the mean, in kilometres: the unit of every haversine distance
+FAR = sys.float_info.max  # a bound that takes in every point, and no spare lane
 ROOT, HALF, ARC = range(3)  # the curves from a reduced distance to a true one
 
 
@@ -57,20 +59,27 @@ class Metric:
             rows = _directions(rows)
         elif self.name == "haversine":
             rows = _on_the_globe(rows)
-        elif rows.size:
-            _check_range(max(rows.max(), -rows.min()), self.form.power)
         return np.require(rows, np.float64, ["C", "W"])
 
+    def check_span(self, span: float) -> None:
+        """Refuse points whose widest column spans so much, or so little, that powers are lost."""
+        power = self.form.power
+        if 1 < power < math.inf and span and not -260 < power * math.log10(span) < 303:
+            raise DataError(
+                f"differences near {span:.3g} are out of range when raised to the power {power:g}: "
+                "use --scale standard" + (", or a smaller --p" if self.p else "")
+            )
+
     def reduce(self, distance: float) -> float:
-        """A true distance as a reduced one."""
+        """A true distance as a reduced one, at most `FAR`."""
         power, curve = self.form
-        if curve == HALF:
-            return 2 * distance
         if curve == ARC:
             angle = distance / EARTH_RADIUS
-            return (2 * math.sin(angle / 2)) ** 2 if angle < math.pi else math.inf
+            return (2 * math.sin(angle / 2)) ** 2 if angle < math.pi else FAR
+        if curve == HALF:
+            return min(2 * distance, FAR)
         with np.errstate(over="ignore"):
-            return distance if power == math.inf else float(np.power(distance, power))
+            return min(float(np.float64(distance) ** (1 if power == math.inf else power)), FAR)
 
     def restore(self, reduced: Floats) -> Floats:
         """Reduced distances, of any shape, as true ones."""
@@ -191,11 +200,3 @@ def _on_the_globe(rows: Floats) -> Floats:
     north, east = np.radians(rows[:, 0]), np.radians(rows[:, 1] % 360)
     ring = np.where(np.abs(rows[:, 0]) == 90, 0.0, np.cos(north))
     return np.column_stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)])
-
-
-def _check_range(largest: float, power: float) -> None:
-    if 1 < power < math.inf and largest and power * math.log10(2 * largest) > 303:
-        raise DataError(
-            f"values near {largest:.3g} overflow when raised to the power {power:g}: "
-            "use --scale standard, or a smaller --p"
-        )

@@ -37,6 +37,7 @@ class Index:
         points = metric.embed(rows)
         first, inverse = _distinct(points)
         tree, order = build_tree(points if len(first) == len(points) else points.take(first, 0))
+        metric.check_span(float(np.ptp(tree.boxes[0], axis=0).max()))
         positions = np.empty_like(order)
         positions[order] = np.arange(len(order))
         inverse = positions.take(inverse)

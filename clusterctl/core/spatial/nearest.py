@@ -11,8 +11,6 @@ from clusterctl.core.spatial.kdtree import Tree, by_lane, is_leaf, precedes
 from clusterctl.core.spatial.lanes import LANES, bare, each, larger, least, load
 from clusterctl.core.spatial.walk import Report, descend, node_minima, reduced_to_box, search
 
-FAR = np.finfo(np.float64).max  # a bound that takes in every point, and no spare lane
-
 
 def nearest(index: Index, rows: Floats, within: float = math.inf) -> tuple[Ints, Floats]:
     """Each row's nearest point and the distance to it; -1 and infinity if none is `within`."""
@@ -33,7 +31,7 @@ def nearest_among(
     report: Report | None = None,
 ) -> tuple[Ints, Floats]:
     """The nearest eligible point of each query that is asking, and the reduced distance."""
-    bounds = by_lane(np.where(asking, min(index.metric.reduce(within), FAR), -1.0), -1.0)
+    bounds = by_lane(np.where(asking, index.metric.reduce(within), -1.0), -1.0)
     points = np.full(len(bounds), -1)
     barred = by_lane(np.where(eligible, 0.0, np.inf), np.inf)
     given = index.tree, barred, node_minima(index.tree, barred), index.metric.form.power

@@ -1,8 +1,14 @@
 """Disjoint sets of 0..n-1, held in one array: `parents = np.arange(n)` to begin with.
 
 A set's root is its smallest member, whatever the order of the joins. Path halving keeps the
-amortised cost of a step logarithmic (Tarjan and van Leeuwen 1984).
+amortised cost of a step logarithmic (Tarjan and van Leeuwen 1984). Threads may share the array: a
+root changes only by compare-and-swap, and any other entry only to one of its ancestors.
 """
+
+from typing import Any
+
+from numba import types
+from numba.extending import intrinsic
 
 from clusterctl.core.arrays import Ints
 from clusterctl.core.spatial.lanes import bare, step
@@ -11,18 +17,32 @@ from clusterctl.core.spatial.lanes import bare, step
 @step
 def find(parents: Ints, member: int) -> int:
     """The root of a member's set."""
-    while parents[member] != member:
-        parents[member] = parents[parents[member]]
-        member = parents[member]
+    parent = parents[member]
+    while parent != member:
+        above = parents[parent]
+        if above == parent:  # without a write, which would take the cache line from other threads
+            return parent  # type: ignore[no-any-return]
+        parents[member], member = above, above
+        parent = parents[member]
     return member
+
+
+@step
+def shorten(parents: Ints, member: int) -> int:
+    """Point a member straight at its root, and return that."""
+    root = find(parents, member)
+    if root < parents[member]:
+        parents[member] = root
+    return root
 
 
 @step
 def union(parents: Ints, left: int, right: int) -> bool:
     """Join two members' sets, and say whether they were apart."""
-    left, right = find(parents, left), find(parents, right)
-    parents[max(left, right)] = min(left, right)
-    return left != right
+    while True:
+        left, right = find(parents, left), find(parents, right)
+        if left == right or _adopt(parents, max(left, right), min(left, right)):
+            return left != right
 
 
 @bare
@@ -30,3 +50,15 @@ def flatten(parents: Ints) -> None:
     """Point every member straight at its root."""
     for member in range(len(parents)):
         parents[member] = parents[parents[member]]  # a parent comes earlier, so it is done
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _adopt(_: Any, parents: Any, root: Any, parent: Any) -> Any:
+    """Give a root a parent, unless another thread has just done so. Says whether it did."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        array, root, parent = arguments
+        entry = builder.gep(context.make_array(parents)(context, builder, array).data, [root])
+        return builder.extract_value(builder.cmpxchg(entry, root, parent, "acq_rel", "acquire"), 1)
+
+    return types.boolean(parents, parents.dtype, parents.dtype), emit

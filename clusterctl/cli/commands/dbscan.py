@@ -1,0 +1,84 @@
+"""`clusterctl dbscan`."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from clusterctl.cli.command import command
+from clusterctl.cli.screen import screen
+from clusterctl.errors import UsageError
+from clusterctl.settings.dbscan import DbscanPictures, DbscanSettings
+from clusterctl.settings.jobs import FITTING, Aligning, Options, Saving
+from clusterctl.settings.metric import Distance, as_length
+from clusterctl.settings.tables import Weighting
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from clusterctl.cli.job import Job
+    from clusterctl.core.arrays import Ints
+    from clusterctl.core.dbscan import DbscanFit
+
+
+@command(*FITTING, Weighting, Saving, Aligning, without=("memory_limit",), kind="dbscan")
+def dbscan(settings: DbscanSettings, pictures: DbscanPictures, options: Options) -> None:
+    """Find clusters of any shape that are denser than a threshold.
+
+    A row with --min-samples rows within --eps is a core row, and core rows within --eps of each
+    other share a cluster. Other rows join the nearest core row within --eps, or are noise, -1.
+    Appends cluster and cluster_core. A saved model contains the core rows.
+
+    $ clusterctl dbscan moons.csv --plot moons.png -o labelled.csv
+    $ clusterctl dbscan moons.csv --plot curve.png --plot-kind k-distance -o labelled.csv
+    $ clusterctl dbscan stops.csv --metric haversine --eps 150m --min-samples 10 -m stops.json
+    """
+    from clusterctl.cli.job import open_job
+    from clusterctl.core.dbscan import fit_dbscan
+    from clusterctl.files.dataset import Needs
+
+    geographic = settings.metric == "haversine"
+    if geographic and (options.choosing.log or options.choosing.scale not in ("auto", "none")):
+        raise UsageError("--metric haversine takes degrees as they are: drop --scale and --log")
+    auto_scale = settings.eps is None and settings.metric not in ("cosine", "haversine")
+    needs = Needs(geographic=geographic)
+    with open_job(options, appends=["", "_core"], needs=needs, auto_scale=auto_scale) as job:
+        table = job.blocks.gather()
+        weights = table.weights if options.weighting.weights else None
+        fit = fit_dbscan(table.rows, settings, weights=weights, progress=job.progress)
+        model, labels = job.adopt(fit.model), job.renumber(fit.labels)
+        eps = as_length(model.eps) if geographic else model.eps
+        if not len(model.clusters):
+            screen.warn("every row is noise: raise --eps or leave it out, or lower --min-samples")
+        chosen = replace(settings, eps=eps) if settings.eps is None else settings
+        job.deliver(
+            model,
+            chosen,
+            fit={
+                "eps": model.eps,
+                "min_samples": settings.min_samples,
+                "core_rows": int(fit.core.sum()),
+                "noise_rows": int((labels < 0).sum()),
+            },
+            columns={"": labels, "_core": fit.core},
+            notes=[_choice_in_words(eps, job)] if settings.eps is None else [],
+            picture=lambda: _picture(pictures, job, fit, labels, chosen),
+        )
+
+
+def _choice_in_words(eps: Distance, job: "Job") -> str:
+    scale = "" if job.scaling.method == "none" else f" --scale {job.scaling.method}"
+    return f"Chose --eps {eps}{scale}, just past the knee of the k-distance curve."
+
+
+def _picture(
+    pictures: DbscanPictures, job: "Job", fit: "DbscanFit", labels: "Ints", settings: DbscanSettings
+) -> "Figure":
+    from clusterctl.plots.neighbours import k_distance_curve
+    from clusterctl.plots.scatter import clusters
+
+    geographic = settings.metric == "haversine"
+    title = f"DBSCAN: eps {settings.eps}, min-samples {settings.min_samples}"
+    if pictures.plot_kind == "clusters":
+        rows = job.dataset.blocks.gather().rows
+        return clusters(rows, labels, job.names, title=title, geographic=geographic)
+    unit = "km" if geographic else "" if job.scaling.method == "none" else "scaled"
+    return k_distance_curve(fit.k_distances(), fit.model.eps, settings.min_samples, unit, title)

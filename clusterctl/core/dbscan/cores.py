@@ -1,0 +1,49 @@
+"""Which points are core points. Counting stops as soon as a point has enough neighbours."""
+
+import numpy as np
+
+from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.spatial.distances import reduced_to_tile
+from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.kdtree import Tree, is_leaf
+from clusterctl.core.spatial.lanes import LANES, bare, each, scratch, spread, store
+from clusterctl.core.spatial.neighbours import SLACK
+from clusterctl.core.spatial.walk import Report, descend, reduced_to_box, search
+
+
+def find_cores(index: Index, radius: float, min_samples: float, report: Report) -> Ints:
+    """For each leaf, a bit for each point that has this weight within a reduced radius."""
+    cores = np.empty(len(index.tree.tiles), np.int64)
+    given = index.weights, index.metric.form.power, radius, min_samples * SLACK
+    search(_walk, index.tree, *given, cores, report=report)
+    return cores
+
+
+@bare
+def _walk(
+    tree: Tree, first: int, last: int, stack: Ints,
+    weights: Floats, power: float, radius: float, need: float, cores: Ints,
+) -> None:  # fmt: skip
+    lacking = scratch()
+    for leaf in range(first, last):
+        store(lacking, 0, spread(need))
+        short = everyone = (1 << min(len(weights) - leaf * LANES, LANES)) - 1
+        stack[0], top = 0, 1
+        while top and short:
+            top -= 1
+            node = stack[top]
+            wanting = short & (reduced_to_box(tree.tiles, leaf, tree, node, power) <= radius)
+            if wanting and not is_leaf(tree, node):
+                top = descend(tree, node, tree.centers[leaf], stack, top)
+                continue
+            tile = tree.spans[node, 0]
+            for lane in each(wanting):
+                found = reduced_to_tile(tree.tiles[leaf, :, lane], tree.tiles, tile, power)
+                rest = lacking[lane]
+                for other in each(found <= radius):
+                    rest -= weights[tile * LANES + other]
+                    if rest <= 0:
+                        short ^= 1 << lane
+                        break
+                lacking[lane] = rest
+        cores[leaf] = everyone ^ short

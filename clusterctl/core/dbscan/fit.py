@@ -1,0 +1,119 @@
+"""The fit: core points, their components, the points on the border, and the clusters' numbers."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from clusterctl.core.arrays import NOISE, Bools, Floats, Ints, as_rows, as_weights
+from clusterctl.core.dbscan.cores import find_cores
+from clusterctl.core.dbscan.knee import KDistances
+from clusterctl.core.dbscan.linking import link_cores
+from clusterctl.core.dbscan.model import Dbscan
+from clusterctl.core.model import numbers_by_size
+from clusterctl.core.progress import Progress, silent
+from clusterctl.core.spatial.distances import Metric
+from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.kdtree import precedes
+from clusterctl.core.spatial.lanes import bare
+from clusterctl.core.spatial.nearest import nearest_among
+from clusterctl.core.spatial.walk import reporter
+from clusterctl.errors import FitError
+from clusterctl.settings.dbscan import DbscanSettings
+from clusterctl.settings.metric import as_number
+
+
+@dataclass(frozen=True)
+class DbscanFit:
+    """The model, and what it says of the n rows that it was fitted to."""
+
+    model: Dbscan
+    labels: Ints  # n; -1 is noise
+    core: Bools  # n
+    k_distances: Callable[[], KDistances] = field(repr=False)  # measured when first asked for
+
+
+def fit_dbscan(
+    data: ArrayLike,
+    settings: DbscanSettings | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    progress: Progress = silent,
+) -> DbscanFit:
+    """Cluster n × d rows. A row of weight 0 is labelled as a new row would be."""
+    rows, settings = (
+        np.require(as_rows(data), requirements=["C", "W"]),
+        settings or DbscanSettings(),
+    )
+    counts = None if weights is None else as_weights(weights, len(rows))
+    if counts is None or counts.all():
+        return _fit(rows, counts, settings, progress)
+    counted = counts > 0
+    fit = _fit(rows[counted], counts[counted], settings, progress)
+    labels, core = np.empty(len(rows), np.int64), np.zeros(len(rows), bool)
+    labels[counted], core[counted] = fit.labels, fit.core
+    labels[~counted] = fit.model.predict(rows[~counted])
+    return DbscanFit(fit.model, labels, core, fit.k_distances)
+
+
+def _fit(
+    rows: Floats, weights: Floats | None, settings: DbscanSettings, progress: Progress
+) -> DbscanFit:
+    progress("indexing", 0, None)
+    index = Index.of(rows, Metric.of(settings), weights)
+    curve = cache(lambda: KDistances.of(index, rows, settings.min_samples, progress))
+    eps = curve().eps(rows.shape[1]) if settings.eps is None else as_number(settings.eps)
+    roots, core = _components(index, eps, settings, progress)
+    count, labels = _numbered(index, rows, roots)
+    model = Dbscan(
+        clusters=np.arange(count),
+        metric=index.metric,
+        eps=eps,
+        assign_noise=settings.assign_noise,
+        dimensions=rows.shape[1],
+        core_rows=rows.take(index.first[core], axis=0),
+        core_labels=labels[core],
+    )
+    return DbscanFit(model, labels.take(index.inverse), core.take(index.inverse), curve)
+
+
+def _components(
+    index: Index, eps: float, settings: DbscanSettings, progress: Progress
+) -> tuple[Ints, Bools]:
+    """For each point, the first core point of its cluster (or -1), and whether it is core."""
+    radius = index.metric.reduce(eps)
+    bits = find_cores(index, radius, settings.min_samples, reporter(progress, "finding core rows"))
+    core = np.unpackbits(bits.astype("<u4").view(np.uint8), count=index.count, bitorder="little")
+    core = core.view(bool)
+    if settings.assign_noise and not core.any():
+        raise FitError(
+            "no row is a core row, so --assign-noise has no cluster to give:"
+            " raise --eps, or lower --min-samples"
+        )
+    roots = link_cores(index, bits, radius, reporter(progress, "joining core rows"))
+    within, others = math.inf if settings.assign_noise else eps, ~core
+    nearest, _ = nearest_among(index, core, index, others, within, reporter(progress, "borders"))
+    roots[others] = np.where(nearest[others] < 0, NOISE, roots[nearest[others]])
+    return roots, core
+
+
+def _numbered(index: Index, rows: Floats, roots: Ints) -> tuple[int, Ints]:
+    """The number of clusters, and each point's label."""
+    smallest = np.full(index.count + 1, -1)  # by root; noise takes the last place
+    _smallest_rows(rows, index.inverse, roots, smallest)
+    present = np.flatnonzero(smallest[:-1] >= 0)
+    sizes = np.bincount(roots + 1, index.weights)[present + 1]
+    numbers = np.full(index.count + 1, NOISE)
+    numbers[present] = numbers_by_size(sizes, rows[smallest[present]])
+    return len(present), numbers.take(roots)
+
+
+@bare
+def _smallest_rows(rows: Floats, inverse: Ints, roots: Ints, smallest: Ints) -> None:
+    for row in range(len(rows)):
+        root = roots[inverse[row]]
+        if smallest[root] < 0 or precedes(rows[row], rows[smallest[root]]):
+            smallest[root] = row

@@ -1,0 +1,65 @@
+"""The k-distance curve, and the eps that it suggests.
+
+A row's k-distance is the least eps that makes it a core row. Sorted, these rise slowly through the
+clusters and then steeply through the noise. The knee between the two is where the curve lies
+farthest below the straight line between its ends (Satopää, Albrecht, Irwin and Raghavan 2011).
+At the knee itself most rows are core, but barely, and thin clusters fall apart at chance gaps. So
+eps is the radius of a ball with twice that volume.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from clusterctl.core.arrays import Floats
+from clusterctl.core.progress import Progress, silent
+from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.neighbours import core_distances
+
+MOST_MEASURED = 20_000  # points, spread evenly through the tree, each measured against all
+FEWEST_POINTS = 10  # that make a curve, when all others are core at any eps
+OUTLYING = 0.01  # the share of the rows that is left off the top, lest one far row set the scale
+
+
+@dataclass(frozen=True)
+class KDistances:
+    """Ascending k-distances, and the share of the rows that are core at each."""
+
+    distances: Floats
+    shares: Floats
+
+    @classmethod
+    def of(cls, index: Index, rows: Floats, min_samples: int, progress: Progress = silent) -> Self:
+        """The curve of the n × d rows that are in an index."""
+        chosen = slice(None, None, -(-index.count // MOST_MEASURED))
+        sample = rows[index.first[chosen]] if index.count > MOST_MEASURED else None
+        distances = core_distances(index, min_samples, sample, progress)
+        order = np.argsort(distances, kind="stable")
+        totals = index.weights[chosen][order].cumsum()
+        return cls(distances[order], totals / totals[-1])
+
+    def eps(self, width: int) -> float:
+        """The eps to use for rows of so many columns."""
+        return _rounded_up(self.knee() * 2 ** (1 / width))
+
+    def knee(self) -> float:
+        """The distance at the knee. Rows with k copies say nothing of eps, and are left out."""
+        copies = np.searchsorted(self.distances, 0.0, side="right")
+        if copies and len(self.distances) - copies < FEWEST_POINTS:
+            return 0.0
+        below = self.shares[copies - 1] if copies else 0.0
+        shares = (self.shares[copies:] - below) / ((1 - below) or 1.0)
+        kept = max(int(np.searchsorted(shares, 1 - OUTLYING, side="right")), 1)
+        distances, shares = self.distances[copies:][:kept], shares[:kept]
+        rise, run = distances[-1] - distances[0], shares[-1] - shares[0]
+        return float(distances[np.argmax(shares * rise - distances * run)])
+
+
+def _rounded_up(distance: float) -> float:
+    """The next number of three digits: easy to type again, and clear of the ties at `distance`."""
+    if distance == 0:
+        return 0.0
+    exponent = math.floor(math.log10(distance)) - 2
+    return float(f"{math.floor(distance / 10.0**exponent + 1e-6) + 1}e{exponent}")
