@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from clusterctl.core.dbscan.knee import KDistances
+from clusterctl.core.dbscan.eps import KDistances
 from clusterctl.plots.canvas import ALERT, GREY, color, new_figure, plain_ticks
 
 HEADROOM = 5  # in multiples of eps: a few far rows must not flatten the knee
@@ -31,7 +31,8 @@ def k_distance_curve(
     top = min(distances[-1], HEADROOM * max(eps, curve.knee()) or np.inf)
     axes.set_ylim(0, 1.08 * max(top, eps) or 1.0)
     axes.set_xlim(0, 1.01)
-    beyond = f"; the largest, {distances[-1]:,.3g}, is off the top" if top < distances[-1] else ""
+    largest = float(f"{distances[-1]:.3g}")
+    beyond = f"; the largest, {largest:,.10g}, is off the top" if top < distances[-1] else ""
     axes.set_title(f"The least eps that makes each row a core row{beyond}")
     axes.set_xlabel("Rows, from the densest to the most isolated")
     axes.set_ylabel(f"Distance that takes in {k:,} rows" + (f" ({unit})" if unit else ""))

@@ -66,7 +66,7 @@ def dbscan(settings: DbscanSettings, pictures: DbscanPictures, options: Options)
 
 def _choice_in_words(eps: Distance, job: "Job") -> str:
     scale = "" if job.scaling.method == "none" else f" --scale {job.scaling.method}"
-    return f"Chose --eps {eps}{scale}, just past the knee of the k-distance curve."
+    return f"Chose --eps {eps}{scale}, where clusters hold steady near the k-distance curve's knee."
 
 
 def _picture(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, is_leaf
@@ -17,6 +17,11 @@ def find_cores(index: Index, radius: float, min_samples: float, report: Report) 
     given = index.weights, index.metric.form.power, radius, min_samples * SLACK
     search(_walk, index.tree, *given, cores, report=report)
     return cores
+
+
+def as_flags(cores: Ints, count: int) -> Bools:
+    """The same, as a flag for each point."""
+    return np.unpackbits(cores.astype("<u4").view(np.uint8), count=count, bitorder="little") != 0
 
 
 @bare

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clusterctl.core.arrays import NOISE, Bools, Floats, Ints, as_rows, as_weights
-from clusterctl.core.dbscan.cores import find_cores
-from clusterctl.core.dbscan.knee import KDistances
+from clusterctl.core.dbscan.cores import as_flags, find_cores
+from clusterctl.core.dbscan.eps import KDistances, choose_eps
 from clusterctl.core.dbscan.linking import link_cores
 from clusterctl.core.dbscan.model import Dbscan
 from clusterctl.core.model import numbers_by_size
@@ -65,7 +65,10 @@ def _fit(
     progress("indexing", 0, None)
     index = Index.of(rows, Metric.of(settings), weights)
     curve = cache(lambda: KDistances.of(index, rows, settings.min_samples, progress))
-    eps = curve().eps(rows.shape[1]) if settings.eps is None else as_number(settings.eps)
+    if settings.eps is None:
+        eps = choose_eps(index, curve(), settings.min_samples, rows.shape[1], progress)
+    else:
+        eps = as_number(settings.eps)
     roots, core = _components(index, eps, settings, progress)
     count, labels = _numbered(index, rows, roots)
     model = Dbscan(
@@ -86,8 +89,7 @@ def _components(
     """For each point, the first core point of its cluster (or -1), and whether it is core."""
     radius = index.metric.reduce(eps)
     bits = find_cores(index, radius, settings.min_samples, reporter(progress, "finding core rows"))
-    core = np.unpackbits(bits.astype("<u4").view(np.uint8), count=index.count, bitorder="little")
-    core = core.view(bool)
+    core = as_flags(bits, index.count)
     if settings.assign_noise and not core.any():
         raise FitError(
             "no row is a core row, so --assign-noise has no cluster to give:"

@@ -187,7 +187,7 @@ def _merge(tree: Tree, clusters: _Clusters, kept: int, gone: int, cost: float) -
 def _refit(tree: Tree, clusters: _Clusters, leaf: int, path: Ints) -> None:
     """Fit the boxes and weights of a leaf and its ancestors to the clusters that they now hold."""
     boxes, weights, width = tree.boxes, clusters.node_weights, tree.tiles.shape[1]
-    node, depth = np.int64(0), 0
+    node, depth = 0, 0
     while not is_leaf(tree, node):
         path[depth], depth = node, depth + 1
         node = node + 1 if leaf < tree.spans[node + 1, 1] else right_child(tree, node)

@@ -17,7 +17,6 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.spatial.distances import reduced_to_tile
-from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, is_leaf, right_child
 from clusterctl.core.spatial.lanes import (
     LANES,
@@ -48,17 +47,17 @@ class Forest(NamedTuple):
     ceilings: Floats  # by root: only a reach below this is wanted
 
     @classmethod
-    def of(cls, index: Index, core: Floats) -> "Forest":
+    def of(cls, tree: Tree, core: Floats) -> "Forest":
         """Every point on its own."""
-        lanes, owners = len(core), np.empty(len(index.tree.spans), np.int64)
+        lanes, owners = len(core), np.empty(len(tree.spans), np.int64)
         state = np.full(lanes, -1), core.copy(), np.full(lanes, np.inf)
-        return cls(core, node_minima(index.tree, core), np.arange(lanes), owners, *state)
+        return cls(core, node_minima(tree, core), np.arange(lanes), owners, *state)
 
 
-def find_outsiders(index: Index, forest: Forest, report: Report) -> None:
+def find_outsiders(tree: Tree, forest: Forest, power: float, report: Report) -> None:
     """Give a partner to every point without one that has the least reach of its component."""
-    _find_owners(index.tree, forest)
-    search(_walk, index.tree, forest, index.metric.form.power, report=report)
+    _find_owners(tree, forest)
+    search(_walk, tree, forest, power, report=report)
 
 
 @step

@@ -35,9 +35,18 @@ def spanning_tree(
     index: Index, min_samples: float = 0, progress: Progress = silent
 ) -> SpanningTree:
     """The tree in which no edge is shorter than the core distance of either end."""
-    count = index.count
-    listed = find_neighbours(index, index, min_samples, _worth_listing(index), progress)
-    forest = Forest.of(index, listed.core)
+    return span(index, list_neighbours(index, min_samples, progress), progress)
+
+
+def list_neighbours(index: Index, min_samples: float, progress: Progress) -> Neighbours:
+    """The wider the table, the more a search costs beside a list, so the more are kept."""
+    kept = min(3 + index.tree.tiles.shape[1], 24)
+    return find_neighbours(index, index, min_samples, kept, progress)
+
+
+def span(index: Index, listed: Neighbours, progress: Progress) -> SpanningTree:
+    """The tree for any core distances, `listed.core`."""
+    count, forest = index.count, Forest.of(index.tree, listed.core)
     first, second, winners = np.empty((3, count), np.int64)
     edges = SpanningTree(first[:-1], second[:-1], np.empty(count - 1), listed.core[:count])
     done = 0
@@ -47,15 +56,10 @@ def spanning_tree(
 
     while done < count - 1:
         over_ranges(partial(_consult_lists, forest, listed), count, 65536)
-        find_outsiders(index, forest, report)
+        find_outsiders(index.tree, forest, index.metric.form.power, report)
         done = _take_shortest(forest, winners, edges, done)
     restore = index.metric.restore
     return edges._replace(length=restore(edges.length), core=restore(edges.core))
-
-
-def _worth_listing(index: Index) -> int:
-    """How many neighbours to keep: the wider the table, the more a search costs beside a list."""
-    return min(3 + index.tree.tiles.shape[1], 24)
 
 
 @bare

@@ -3,24 +3,30 @@
 A row's k-distance is the least eps that makes it a core row. Sorted, these rise slowly through the
 clusters and then steeply through the noise. The knee between the two is where the curve lies
 farthest below the straight line between its ends (Satopää, Albrecht, Irwin and Raghavan 2011).
-At the knee itself most rows are core, but barely, and thin clusters fall apart at chance gaps. So
-eps is the radius of a ball with twice that volume.
+At the knee itself most rows are core, but thin clusters can still fall apart at chance gaps. So a
+few radii from there upwards are tried, and eps is taken where the number of clusters holds longest.
 """
 
 import math
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Self
 
 import numpy as np
 
 from clusterctl.core.arrays import Floats
+from clusterctl.core.dbscan.cores import as_flags, find_cores
+from clusterctl.core.dbscan.linking import link_cores
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.neighbours import core_distances
+from clusterctl.core.spatial.walk import reporter
 
 MOST_MEASURED = 20_000  # points, spread evenly through the tree, each measured against all
 FEWEST_POINTS = 10  # that make a curve, when all others are core at any eps
 OUTLYING = 0.01  # the share of the rows that is left off the top, lest one far row set the scale
+VOLUMES = (1, 1.41, 2, 2.83, 4)  # of the balls that are tried, beside that at the knee
+SIZEABLE = 0.01  # the share of the rows that makes a cluster count in a trial
 
 
 @dataclass(frozen=True)
@@ -40,10 +46,6 @@ class KDistances:
         totals = index.weights[chosen][order].cumsum()
         return cls(distances[order], totals / totals[-1])
 
-    def eps(self, width: int) -> float:
-        """The eps to use for rows of so many columns."""
-        return _rounded_up(self.knee() * 2 ** (1 / width))
-
     def knee(self) -> float:
         """The distance at the knee. Rows with k copies say nothing of eps, and are left out."""
         copies = np.searchsorted(self.distances, 0.0, side="right")
@@ -55,6 +57,23 @@ class KDistances:
         distances, shares = self.distances[copies:][:kept], shares[:kept]
         rise, run = distances[-1] - distances[0], shares[-1] - shares[0]
         return float(distances[np.argmax(shares * rise - distances * run)])
+
+
+def choose_eps(
+    index: Index, curve: KDistances, min_samples: int, width: int, progress: Progress
+) -> float:
+    """The middle of the longest run of trials with as many sizeable clusters; the first if tied."""
+    knee, least = curve.knee(), SIZEABLE * index.weights.sum()
+
+    def clusters(eps: float) -> int:
+        radius, report = index.metric.reduce(eps), reporter(progress, f"trying eps {eps:g}")
+        cores = find_cores(index, radius, min_samples, report)
+        weights = index.weights * as_flags(cores, index.count)
+        return int((np.bincount(link_cores(index, cores, radius, report), weights) >= least).sum())
+
+    trials = sorted({_rounded_up(knee * volume ** (1 / width)) for volume in VOLUMES})
+    steadiest = max((list(run) for _, run in groupby(trials, clusters)), key=len)
+    return steadiest[len(steadiest) // 2]
 
 
 def _rounded_up(distance: float) -> float:
