@@ -87,7 +87,7 @@ def partition(blocks: Blocks, centres: Floats) -> Partition:
     """One pass. Centres that hold no rows first move to the rows that are served worst."""
     while True:
         search = Centres(centres)
-        result = Partition.of(search.points, blocks.total(partial(_assign_and_tally, search)))
+        result = survey(blocks, search)
         if result.sizes.all():
             return result
         empty = np.flatnonzero(result.sizes == 0)
@@ -97,6 +97,11 @@ def partition(blocks: Blocks, centres: Floats) -> Partition:
         _, farthest = _largest(np.concatenate(squares), np.concatenate(rows), len(empty))
         centres = search.points.copy()
         centres[empty[: len(farthest)]] = farthest
+
+
+def survey(blocks: Blocks, centres: Centres) -> Partition:
+    """One pass, with the centres as they are."""
+    return Partition.of(centres.points, blocks.total(partial(_assign_and_tally, centres)))
 
 
 def too_few_rows(k: int, distinct: int) -> FitError:

@@ -10,7 +10,7 @@ bits, and an offset in the data cancels nothing. Ties go to the centre with smal
 """
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,8 @@ Singles = NDArray[np.float32]
 
 TABLE_CELLS = 2**19  # rows × centres measured at once, to stay in cache
 WORTH_SCREENING = 2**17  # rows × centres × columns, below which measuring in full is quicker
+ABREAST = 4  # columns that share one look at a row's label
+FAR = np.float32(1e15)
 MARGIN = 1e-10  # covers double-precision rounding in the bounds
 
 
@@ -72,22 +74,21 @@ class Centres:
 
     def _screen(self, columns: Floats, which: Ints, found: Nearest) -> Ints:
         """Settle rows in single precision, and return the positions of those that are too close."""
-        origin, unit, keep, matrix = self._single
-        packed, norms = _pack(columns, which, origin, unit)
-        labels, _, second = _two_smallest(matrix @ packed)
-        moved = which[labels != found.labels[which]]
-        found.labels[which] = labels
+        origin, unit, matrix = self._single
+        table = matrix @ _pack(columns, which, origin, unit)
+        spare = 2 ** len(table).bit_length() - 1
+        best, second = _two_smallest(table.view(np.int32), spare)
+        moved = which[best & spare != found.labels[which]]
+        found.labels[which] = best & spare
         measure_own(columns, moved, self.columns, found.labels, found.squares)
-        bound = np.maximum(second + (keep * norms - 1e-30), 0.0) / unit**2  # 1e-30: underflow
+        bound = np.maximum((second & ~spare).view(np.float32), 0, dtype=np.float64) / unit**2
         found.others[which] = np.sqrt(bound)
         return which[found.squares[which] >= bound]
 
     def _measure(self, columns: Floats, which: Ints, found: Nearest) -> None:
         """Settle rows by their exact distances to every centre."""
         order, ordered = self._ordered
-        ranks, best, second = _two_smallest(squared_distances(columns.take(which, 1), ordered))
-        found.labels[which], found.squares[which] = order[ranks], best
-        found.others[which] = np.sqrt(second) * (1 - MARGIN)
+        _settle(squared_distances(columns.take(which, 1), ordered), order, which, *found)
 
     @cached_property
     def _ordered(self) -> tuple[Ints, Floats]:
@@ -95,14 +96,14 @@ class Centres:
         return order, self.points[order]
 
     @cached_property
-    def _single(self) -> tuple[Floats, float, float, Singles]:
-        """Origin, unit, the share of |x|² + |c|² that rounding cannot touch, and [−2c, |c|²]."""
+    def _single(self) -> tuple[Floats, float, Singles]:
+        """An origin, a unit, and [−2c, |c|², 1] less all that rounding and underflow could add."""
         origin = np.sort(self.points, axis=0)[len(self.points) // 2]
         unit = 1 / max(float(np.abs(self.points - origin).max()), 1e-100)
         points = (self.points - origin) * unit
-        keep = 1 - (len(origin) + 6) * 2.0**-23
-        matrix = np.column_stack((-2 * points, keep * np.square(points).sum(axis=1)))
-        return origin, unit, keep, matrix.astype(np.float32)
+        keep = np.full(len(points), 1 - (len(origin) + 6) * 2.0**-22)
+        matrix = np.column_stack((-2 * points, keep * np.square(points).sum(axis=1) - 1e-30, keep))
+        return origin, unit, matrix.astype(np.float32)
 
 
 def by_column(rows: Floats) -> Floats:
@@ -131,12 +132,14 @@ def measure_own(columns: Floats, which: Ints, centres: Floats, labels: Labels, o
     """Set `out[which]` to those rows' squared distances from their own of d × k centres."""
     for i in which:
         out[i] = 0.0
-    for f in range(len(columns)):
-        column, centre = columns[f], centres[f]
+    for first in range(0, len(columns), ABREAST):
         for position in range(len(which)):
             i = np.uint64(which[position])  # unsigned: no test for a negative index
-            step = column[i] - centre[np.uint32(labels[i])]
-            out[i] += step * step
+            j, square = np.uint32(labels[i]), out[i]
+            for f in range(first, first + ABREAST):
+                if f < len(columns):
+                    square += (columns[f, i] - centres[f, j]) * (columns[f, i] - centres[f, j])
+            out[i] = square
 
 
 @kernel
@@ -162,34 +165,53 @@ def _loosen(labels: Labels, squares: Floats, others: Floats, before: Floats, now
 
 
 @kernel
-def _pack(columns: Floats, which: Ints, origin: Floats, unit: float) -> tuple[Singles, Floats]:
-    """The chosen rows in single precision above a row of ones, and their squared norms."""
-    packed, norms = np.empty((len(columns) + 1, len(which)), np.float32), np.empty(len(which))
-    for i in range(len(which)):
-        packed[-1, i], norms[i] = 1.0, 0.0
-    for f in range(len(columns)):
-        column, out, at = columns[f], packed[f], origin[f]
-        for i in range(len(which)):
-            # Clipping prevents overflow, and only brings a row nearer to every centre.
-            value = min(max((column[np.uint64(which[i])] - at) * unit, -1e15), 1e15)
-            out[i] = value
-            norms[i] += value * value
-    return packed, norms
+def _settle(
+    table: Floats, order: Ints, which: Ints, labels: Labels, squares: Floats, others: Floats
+) -> None:
+    """Record the nearest of each column of k × m squared distances to the centres in `order`."""
+    for position, i in enumerate(which):
+        rank, best, second = 0, np.inf, np.inf
+        for j in range(len(table)):
+            square = table[j, position]
+            rank = j if square < best else rank
+            best, second = min(square, best), min(second, max(square, best))
+        labels[i], squares[i], others[i] = order[rank], best, np.sqrt(second) * (1 - MARGIN)
 
 
 @kernel
-def _two_smallest(table: NDArray[Any]) -> tuple[Labels, NDArray[Any], NDArray[Any]]:
-    """Down each column of a k × m table: where the first minimum is, its value, and the next."""
+def _pack(columns: Floats, which: Ints, origin: Floats, unit: float) -> Singles:
+    """The chosen rows as [x, 1, |x|²] in single precision, one to a column."""
+    packed = np.empty((len(columns) + 2, len(which)), np.float32)
+    norms = packed[-1]
+    for i in range(len(which)):
+        packed[-2, i], norms[i] = 1.0, 0.0
+    for f in range(len(columns)):
+        column, out, at = columns[f], packed[f], origin[f]
+        for i in range(len(which)):
+            out[i] = (column[np.uint64(which[i])] - at) * unit
+        for i in range(len(which)):
+            # Clipping prevents overflow, and only brings a row nearer to every centre.
+            out[i] = min(max(out[i], -FAR), FAR)
+            norms[i] += out[i] * out[i]
+    return packed
+
+
+@kernel
+def _two_smallest(table: NDArray[np.int32], spare: int) -> NDArray[np.int32]:
+    """The two least of each column of k × m floats, taken as integers, which sort alike.
+
+    A value's `spare` low bits are replaced by its row number: that rounds it down, and names it.
+    """
     count = table.shape[1]
-    labels = np.empty(count, np.int32)
-    best, second = np.empty(count, table.dtype), np.empty(count, table.dtype)
-    for i in range(count):
-        labels[i], best[i], second[i] = 0, np.inf, np.inf
-    for j in range(len(table)):
-        values, label = table[j], np.int32(j)
-        for i in range(count):
-            value, least, held = values[i], best[i], labels[i]
-            labels[i] = max(held, label if value < least else np.int32(0))  # vectorises
-            second[i] = min(second[i], max(value, least))
-            best[i] = min(value, least)
-    return labels, best, second
+    found = np.empty((2, count), np.int32)
+    for start in range(0, count, 1024):
+        best, second = found[0, start : start + 1024], found[1, start : start + 1024]
+        for i in range(len(best)):
+            best[i] = second[i] = 0x7F000000
+        for j in range(len(table)):
+            values = table[j, start:]
+            for i in range(len(best)):
+                key, least = np.int32(values[i] & ~spare | j), best[i]
+                second[i] = min(second[i], max(key, least))
+                best[i] = min(key, least)
+    return found

@@ -1,0 +1,54 @@
+"""--init FILE: starting centres from a saved model or a table."""
+
+from pathlib import Path
+
+import numpy as np
+
+from clusterctl.cli.job import Job
+from clusterctl.core.arrays import Floats
+from clusterctl.core.model import Model
+from clusterctl.errors import DataError, UsageError
+from clusterctl.files.models import load_model
+from clusterctl.files.tables import open_table
+from clusterctl.settings.options import MAX_CLUSTERS
+from clusterctl.settings.tables import Reading
+
+
+def is_model(path: str) -> bool:
+    """Whether the start is a saved model. A pipe cannot be looked into, and holds a table."""
+    if not Path(path).exists():
+        raise UsageError(f"--init {path}: give kmeans, kmeans++, random, or a file that exists")
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as stream:
+        return stream.read(100).lstrip().startswith(b"{")
+
+
+def starting_model(path: str, job: Job) -> Model:
+    """A saved model that has the job's features."""
+    saved, features = load_model(path), job.dataset.features
+    if (saved.features.names, saved.features.log) != (features.names, features.log):
+        raise DataError(
+            f"--init {path} has other columns or another --log than this fit: "
+            f"use -c {','.join(saved.columns)} and the model's --log"
+        )
+    return saved.parameters
+
+
+def starting_centres(path: str, job: Job) -> Floats:
+    """k × d centres in the units of the file, after --log. A table's columns match by name."""
+    if is_model(path):
+        model = starting_model(path, job)
+        if model.kind not in ("kmeans", "gmm", "lvq"):
+            raise DataError(f"--init {path}: a {model.kind} model has no centres")
+        return next(values for values in model.per_cluster().values() if values.ndim == 2)
+    with open_table(Reading(data=path)) as table:
+        features = job.dataset.features.matched(table)
+        names = features.columns
+        parts = [features.read(part.read(names)) for part in table.parts(names)]
+    if not 0 < sum(map(len, parts)) <= MAX_CLUSTERS:
+        raise DataError(f"--init {path} must have from 1 to {MAX_CLUSTERS:,} rows, one per centre")
+    centres = np.concatenate(parts)
+    if len(gaps := np.flatnonzero(np.isnan(centres).any(axis=1))):
+        raise DataError(f"--init {path}: centre {gaps[0] + 1} has an empty cell. Fill it")
+    return centres

@@ -1,0 +1,174 @@
+"""Choosing k: fit each candidate, and rank them by an internal index or by the elbow.
+
+Every index is at its best when a few far rows are split from all the rest, which tells nobody
+anything. So a candidate is *lopsided*, and ranks last, if one cluster has nearly every row. A large
+table is represented by a coreset, so the cost of a candidate does not grow with the rows.
+"""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from operator import attrgetter
+
+import numpy as np
+
+from clusterctl.core.arrays import Bools, Floats
+from clusterctl.core.blocks import Block, Blocks
+from clusterctl.core.kmeans.coreset import coresets
+from clusterctl.core.kmeans.lloyd import lloyd, too_few_rows
+from clusterctl.core.kmeans.nearest import Centres
+from clusterctl.core.kmeans.starts import starts
+from clusterctl.core.metrics.internal import calinski_harabasz, davies_bouldin, silhouette
+from clusterctl.core.progress import Progress, silent
+from clusterctl.errors import FitError
+from clusterctl.settings.kmeans import Criterion, KMeansSettings
+
+USUAL = range(2, 11)
+WIDEST = 30
+PATIENCE = 4  # a range that was not given grows until this many k lie beyond the best
+SAMPLE_ROWS = 5000
+ROWS_PER_CENTRE = 40
+LOPSIDED = 0.99  # the largest cluster's share
+HANDFUL = 5  # rows; so few outside the largest cluster are lopsided too, unless the table is tiny
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One k and its scores. A score that is undefined is None."""
+
+    k: int
+    inertia: float
+    silhouette: float | None
+    calinski_harabasz: float | None
+    davies_bouldin: float | None
+    elbow: float | None
+    smallest_share: float
+    largest_share: float
+    lopsided: bool
+
+    def score(self, criterion: Criterion) -> float | None:
+        """The criterion's value."""
+        value: float | None = getattr(self, criterion.replace("-", "_"))
+        return value
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Candidates, best first, and the number of rows on which they were judged."""
+
+    criterion: Criterion
+    candidates: list[Candidate]
+    rows: int
+    warnings: tuple[str, ...]
+
+    @property
+    def best(self) -> Candidate:
+        """The winner."""
+        return self.candidates[0]
+
+
+def rank_ks(
+    blocks: Blocks, settings: KMeansSettings, criterion: Criterion, progress: Progress = silent
+) -> Ranking:
+    """Rank the settings' range of k, or else one that widens until the best is well inside."""
+    asked = range(settings.k, settings.k + 1) if isinstance(settings.k, int) else settings.k
+    ks = asked or range(USUAL[0], WIDEST + 1)
+    size, rng = max(SAMPLE_ROWS, ROWS_PER_CENTRE * ks[-1]), np.random.default_rng(settings.seed)
+    (sample,) = coresets(blocks, [size], ks[-1], rng)
+    rows = sample.gather()
+    distinct = len(np.unique(rows.rows[rows.weights > 0], axis=0))
+    if distinct < ks[0]:
+        raise too_few_rows(ks[0], distinct)
+    margin = int(criterion == "elbow")  # a bend needs a neighbour on each side
+    tried: list[Candidate] = []
+    for k in range(max(ks[0] - margin, 1), min(ks[-1] + margin, distinct) + 1):
+        progress(f"trying k = {k}", k - ks[0], len(asked) if asked else None)
+        tried.append(_candidate(sample, rows, k, settings))
+        candidates = [each for each in _with_elbows(tried) if each.k in ks]
+        if not asked and k >= USUAL[-1] + margin and _is_inside(candidates, criterion):
+            break
+    ranked = _ranked(candidates, criterion)
+    warnings = _warnings(ranked[0], at_end=len(ks) > 1 and ranked[0].k == ks[-1] < distinct)
+    return Ranking(criterion, ranked, sample.count, warnings)
+
+
+def _candidate(sample: Blocks, rows: Block, k: int, settings: KMeansSettings) -> Candidate:
+    runs = (
+        lloyd(sample, start, max_iter=settings.max_iter, tol=settings.tol)
+        for start in starts(sample, k, settings, silent)
+    )
+    best = min(runs, key=attrgetter("inertia"))
+    labels = Centres(best.centres).nearest(rows.rows).labels
+
+    def defined(index: Callable[..., float]) -> float | None:
+        with suppress(FitError):
+            return index(rows.rows, labels, weights=rows.weights)
+        return None
+
+    shares = best.sizes / best.sizes.sum()
+    return Candidate(
+        k,
+        best.inertia,
+        defined(lambda *given, **more: silhouette(*given, **more).mean),
+        defined(calinski_harabasz),
+        defined(davies_bouldin),
+        None,
+        float(shares.min()),
+        float(shares.max()),
+        k > 1 and _is_lopsided(shares, labels != shares.argmax(), rows.weights),
+    )
+
+
+def _is_lopsided(shares: Floats, outside: Bools, weights: Floats) -> bool:
+    """Whether the rows outside the largest cluster are a sliver, a handful, or mostly alone."""
+    counts = np.where(weights > 0, np.maximum(weights, 1.0), 0.0)
+    fewest = max(2 * (len(shares) - 1), min(HANDFUL, counts.sum() / 10))
+    return bool(shares.max() > LOPSIDED or counts[outside].sum() < fewest)
+
+
+def _with_elbows(tried: list[Candidate]) -> list[Candidate]:
+    """Consecutive candidates, with the bend of log inertia against log k at each inner one.
+
+    Without clusters inertia falls as a power of k, which on these axes does not bend at all.
+    """
+    floor = tried[0].inertia * 1e-12 or 1.0
+    falls = np.diff(np.log([max(each.inertia, floor) for each in tried]))
+    slopes = falls / np.diff(np.log([each.k for each in tried]))
+    if not tried[-1].inertia:
+        slopes = np.append(slopes, 0.0)  # nothing is left to gain
+    bends = [None, *np.diff(slopes).tolist(), None]
+    return [replace(each, elbow=bend) for each, bend in zip(tried, bends, strict=False)]
+
+
+def _ranked(candidates: list[Candidate], criterion: Criterion) -> list[Candidate]:
+    sign = 1 if criterion == "davies-bouldin" else -1
+
+    def rank(candidate: Candidate) -> tuple[bool, bool, float]:
+        score = candidate.score(criterion)
+        if criterion == "calinski-harabasz" and candidate.silhouette and not candidate.inertia:
+            score = math.inf  # no spread is left
+        return score is None, candidate.lopsided, sign * (score or 0.0)
+
+    return sorted(candidates, key=rank)
+
+
+def _is_inside(candidates: list[Candidate], criterion: Criterion) -> bool:
+    """Whether the criterion, and the silhouette too, peak well before the last k."""
+    peaks = [_ranked(candidates, each)[0] for each in (criterion, "silhouette")]
+    return all(peak.k + PATIENCE <= candidates[-1].k and not peak.lopsided for peak in peaks)
+
+
+def _warnings(best: Candidate, *, at_end: bool) -> tuple[str, ...]:
+    said = []
+    if at_end:
+        said.append(
+            f"the best k, {best.k}, is the largest that was tried: "
+            "there may be no clear k, or a larger one. Try a wider -k"
+        )
+    if best.lopsided:
+        said.append(
+            f"one cluster has {best.largest_share:.1%} of the rows: "
+            "look for outliers, or try --log on amounts"
+        )
+    return tuple(said)

@@ -1,0 +1,62 @@
+"""Centres from which Lloyd's iteration on all rows has little left to do.
+
+Most of the search runs on a coarse coreset. A finer one corrects what that was too small to show.
+All rows are read three times, to draw the finer one.
+"""
+
+from operator import attrgetter
+
+import numpy as np
+
+from clusterctl.core.arrays import Floats
+from clusterctl.core.blocks import Blocks
+from clusterctl.core.kmeans.coreset import coresets
+from clusterctl.core.kmeans.search import improve
+from clusterctl.core.progress import Progress
+from clusterctl.core.seeding import kmeans_plus_plus, random_rows
+from clusterctl.errors import FitError, UsageError
+from clusterctl.settings.kmeans import STARTS, KMeansSettings
+
+ROWS_PER_CENTRE = 100  # in the coarse sample
+FEWEST_ROWS = 4096
+FINER = 16  # the most rows of the fine sample, for each of the coarse one
+MOST_CELLS = 2**22  # in a sample, unless k needs more
+QUICK = 2**18  # rows × columns × k, below which the search is repeated
+QUICK_STARTS = 3
+
+
+def starts(blocks: Blocks, k: int, settings: KMeansSettings, progress: Progress) -> list[Floats]:
+    """Sets of k × d centres: the one that the search found, or every plain start."""
+    if settings.init not in STARTS:
+        raise UsageError(f"init must be one of {', '.join(STARTS)}: give centres as `start`")
+    if k > blocks.count:
+        raise FitError(f"cannot make {k:,} clusters from {blocks.count:,} rows: use a smaller -k")
+    progress("searching for centres", 0, None)
+    rng = np.random.default_rng(settings.seed)
+    coarse, fine = _samples(blocks, k, rng)
+    rows, draw = coarse.gather(), random_rows if settings.init == "random" else kmeans_plus_plus
+    searching = settings.init == "kmeans"
+    quick = searching and blocks.count * blocks.width * k < QUICK
+    seeds = [draw(rows, k, rng) for _ in range(settings.n_init or (QUICK_STARTS if quick else 1))]
+    if len(seeds[0]) < k:
+        # Repeated centres move to rows that the sample lacks, or show that there are none.
+        return [np.resize(seeds[0], (k, blocks.width))]
+    if not searching:
+        return seeds
+    found = (improve(coarse, each, rng, progress, persist=True) for each in seeds)
+    best = min(found, key=attrgetter("inertia"))
+    if fine is not coarse:
+        best = improve(fine, best.means, rng, progress, persist=False)
+    return [best.means]
+
+
+def _samples(blocks: Blocks, k: int, rng: np.random.Generator) -> tuple[Blocks, Blocks]:
+    """The coarse and the fine sample, in memory. Of a small table, both are all of it."""
+    room = max(MOST_CELLS // blocks.width, 20 * k)
+    coarse = min(max(ROWS_PER_CENTRE * k, FEWEST_ROWS), room // 2)
+    fine = min(
+        blocks.count // 4 if blocks.count > 8 * coarse else blocks.count, FINER * coarse, room
+    )
+    sizes = [fine, coarse] if fine > 2 * coarse else [fine]
+    samples = coresets(blocks, sizes, k, rng)
+    return samples[-1], samples[0]
