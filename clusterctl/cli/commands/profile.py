@@ -1,0 +1,43 @@
+"""`clusterctl profile`."""
+
+from clusterctl.cli.command import command
+from clusterctl.settings.jobs import Options, Plotting, Reporting, Running
+from clusterctl.settings.profile import ProfileSettings, Profiling
+from clusterctl.settings.tables import Choosing, Reading
+
+
+@command(Reading, Choosing, Reporting, Plotting, Running, without=("log", "scale", "missing"))
+def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -> None:
+    """Say what sets each cluster of a labelled table apart.
+
+    For each cluster it gives the size, the columns and text values that differ most from the other
+    rows, typical rows, and a short rule with its precision and coverage. With -o FILE.html it
+    writes one self-contained page, pictures included.
+
+    $ clusterctl kmeans -k 4 customers.csv | clusterctl profile -o report.html
+    $ clusterctl profile penguins.csv --cluster-column species --plot heat.png
+    """
+    from clusterctl.cli.outputs import (
+        Report,
+        check_outputs,
+        report_format,
+        write_picture,
+        write_report,
+    )
+    from clusterctl.cli.profile.forms import as_page, as_record, as_table, on_terminal
+    from clusterctl.cli.profile.study import study_table
+    from clusterctl.cli.screen import screen
+    from clusterctl.files.tables import open_table
+
+    check_outputs(options)
+    form = report_format(options.reporting, page=True)
+    with open_table(options.reading) as table:
+        study = study_table(table, options.choosing, profiling.cluster_column, settings)
+        write_picture(options.plotting.plot, lambda: study.picture(profiling.plot_kind))
+        # A table has no room for the typical rows' cells, which take a second reading.
+        examples = {} if form in ("csv", "tsv") else study.examples(table)
+    screen.show(study.notes)
+    parts, record = on_terminal(study, examples), as_record(study, examples)
+    write_report(
+        options.reporting, Report(as_table(study), record, parts, lambda: as_page(study, examples))
+    )

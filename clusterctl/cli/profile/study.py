@@ -1,0 +1,125 @@
+"""From a labelled table to its profile, with all that the report needs to know of the table."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from clusterctl.cli.layout import counted, listed
+from clusterctl.cli.screen import screen
+from clusterctl.core.arrays import NOISE, Floats, Ints
+from clusterctl.core.profile.groups import MOST_GROUPS
+from clusterctl.core.profile.segments import Profile, Segment, profile_clusters
+from clusterctl.core.profile.text import TextColumn
+from clusterctl.errors import DataError
+from clusterctl.files.choosing import MIXED
+from clusterctl.files.dataset import Categories, Dataset, Needs, read_dataset, rows_as_text
+from clusterctl.files.tables import Table
+from clusterctl.settings.profile import ProfileSettings
+from clusterctl.settings.tables import Choosing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+CATEGORICAL = ("not numbers", "an id", MIXED)  # reasons why a column is not a feature
+CLUSTER_NUMBER = re.compile(r"(-1|0|[1-9][0-9]{0,17})(?:\.0)?")  # pandas adds .0 beside gaps
+
+Examples = dict[int, dict[str, str]]  # typical rows' cells, by their positions in the profile
+
+
+@dataclass(frozen=True)
+class Study:
+    """A profile, and the n labelled rows that it describes."""
+
+    source: str
+    dataset: Dataset
+    labelled: Ints  # n positions among the dataset's usable rows
+    rows: Floats  # n × d
+    labels: Ints  # n
+    cluster_names: tuple[str, ...]  # empty if the labels are numbers
+    text_columns: tuple[str, ...]
+    profile: Profile
+
+    @property
+    def notes(self) -> list[str]:
+        """What was read, and which columns were used."""
+        notes = [f"Read {counted(self.dataset.rows, 'row')} from {self.source}."]
+        left_out = self.dataset.left_out.items()
+        unused = [
+            f"{n} ({why})" for n, why in left_out if why != "labels" and n not in self.text_columns
+        ]
+        kinds = {
+            "Numbers": self.dataset.features.columns,
+            "Text": self.text_columns,
+            "Left out": unused,
+        }
+        return notes + [f"{kind}: {listed(names)}." for kind, names in kinds.items() if names]
+
+    def label(self, segment: Segment) -> int | str:
+        """What the cluster column holds for a segment's rows."""
+        return segment.name if self.cluster_names and segment.cluster != NOISE else segment.cluster
+
+    def row_numbers(self, segment: Segment) -> list[int]:
+        """Where the typical rows are in the table, counting from 1 below the header."""
+        usable, skipped = self.labelled[list(segment.typical_rows)], self.dataset.skipped
+        earlier = np.searchsorted(skipped - np.arange(len(skipped)), usable, side="right")
+        return [int(number) for number in usable + earlier + 1]
+
+    def examples(self, table: Table) -> Examples:
+        """Every cell of the typical rows, as the table has it."""
+        positions = [row for segment in self.profile.segments for row in segment.typical_rows]
+        cells = rows_as_text(table, self.dataset, self.labelled[positions].tolist())
+        return dict(zip(positions, cells, strict=True))
+
+    def picture(self, kind: str) -> "Figure":
+        """The picture that --plot-kind names."""
+        from clusterctl.plots import profile, scatter
+
+        if kind != "clusters":
+            return {"heatmap": profile.heat_map, "ranges": profile.ranges}[kind](self.profile)
+        names, title = dict(enumerate(self.cluster_names)), "The rows, by cluster"
+        return scatter.clusters(
+            self.rows, self.labels, self.profile.columns, title=title, cluster_names=names
+        )
+
+
+def study_table(table: Table, choosing: Choosing, column: str, settings: ProfileSettings) -> Study:
+    """Read a table whose labels are in `column`, and profile the rows that have one."""
+    column = table.find.one(column, "for --cluster-column")
+    needs = Needs(gaps=True, text=True, carried=(column,))
+    dataset = read_dataset(table, choosing, needs, progress=screen.progress)
+    labelled = np.flatnonzero(dataset.carried[column].codes >= 0)
+    if not len(labelled):
+        raise DataError(f"column {column!r} has no labels: name another with --cluster-column")
+    screen.warn(*dataset.warnings)
+    if lacking := dataset.rows - len(labelled):
+        screen.warn(f"left out {counted(lacking, 'row')} with no label, or no number at all")
+
+    screen.progress("profiling", 0, None)
+    rows = dataset.blocks.gather().rows
+    rows = rows if len(labelled) == len(rows) else rows.T[:, labelled].T
+    labels, cluster_names = _labels(dataset.carried[column], labelled)
+    text = [
+        TextColumn(name, cells.codes[labelled], cells.names)
+        for name, cells in dataset.text.items()
+        if dataset.left_out.get(name) in CATEGORICAL and 2 * len(cells.names) <= len(labelled)
+    ]
+    names = dataset.features.names
+    profile = profile_clusters(
+        rows, labels, settings, names=names, text=text, cluster_names=cluster_names
+    )
+    if profile.left_out:
+        groups = MOST_GROUPS + profile.left_out
+        screen.warn(f"only the {MOST_GROUPS:,} largest of the {groups:,} groups are described")
+    texts = tuple(each.name for each in text)
+    return Study(table.label, dataset, labelled, rows, labels, cluster_names, texts, profile)
+
+
+def _labels(column: Categories, rows: Ints) -> tuple[Ints, tuple[str, ...]]:
+    """These rows' cluster numbers, and what each number stands for if the labels are text."""
+    numbers = [int(found[1]) for name in column.names if (found := CLUSTER_NUMBER.fullmatch(name))]
+    if len(numbers) == len(column.names):
+        return np.array(numbers)[column.codes[rows]], ()
+    numbers = [NOISE if name == str(NOISE) else code for code, name in enumerate(column.names)]
+    return np.array(numbers)[column.codes[rows]], column.names
