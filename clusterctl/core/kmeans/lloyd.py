@@ -19,6 +19,10 @@ from clusterctl.errors import FitError
 ROUNDING = 1e-24  # a share of the inertia that only rounding could promise
 
 
+class TooFewRowsError(FitError):
+    """There are fewer distinct rows than clusters."""
+
+
 @dataclass(frozen=True)
 class Partition:
     """k centres, and a tally of the rows that each one holds."""
@@ -104,10 +108,10 @@ def survey(blocks: Blocks, centres: Centres) -> Partition:
     return Partition.of(centres.points, blocks.total(partial(_assign_and_tally, centres)))
 
 
-def too_few_rows(k: int, distinct: int) -> FitError:
+def too_few_rows(k: int, distinct: int) -> TooFewRowsError:
     """The refusal of more clusters than there are different rows."""
     rows = "only 1 distinct row" if distinct == 1 else f"only {distinct:,} distinct rows"
-    return FitError(f"cannot make {k:,} clusters from {rows}: use -k {distinct} or less")
+    return TooFewRowsError(f"cannot make {k:,} clusters from {rows}: use -k {distinct} or less")
 
 
 def _assign_and_tally(centres: Centres, block: Block) -> Floats:
