@@ -72,14 +72,17 @@ class Metric:
 
     def reduce(self, distance: float) -> float:
         """A true distance as a reduced one, at most `FAR`."""
+        return float(self.reduce_all(np.array(distance, dtype=np.float64)))
+
+    def reduce_all(self, distances: Floats) -> Floats:
+        """The same, for an array."""
         power, curve = self.form
-        if curve == ARC:
-            angle = distance / EARTH_RADIUS
-            return (2 * math.sin(angle / 2)) ** 2 if angle < math.pi else FAR
-        if curve == HALF:
-            return min(2 * distance, FAR)
         with np.errstate(over="ignore"):
-            return min(float(np.float64(distance) ** (1 if power == math.inf else power)), FAR)
+            if curve == ARC:
+                angles = np.minimum(distances / EARTH_RADIUS, np.pi)
+                return np.where(angles < np.pi, (2 * np.sin(angles / 2)) ** 2, FAR)
+            reduced = 2 * distances if curve == HALF else distances ** (1 if power > FAR else power)
+        return np.minimum(reduced, FAR)
 
     def restore(self, reduced: Floats) -> Floats:
         """Reduced distances, of any shape, as true ones."""

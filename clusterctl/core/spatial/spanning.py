@@ -35,17 +35,9 @@ def spanning_tree(
     index: Index, min_samples: float = 0, progress: Progress = silent
 ) -> SpanningTree:
     """The tree in which no edge is shorter than the core distance of either end."""
-    return span(index, list_neighbours(index, min_samples, progress), progress)
-
-
-def list_neighbours(index: Index, min_samples: float, progress: Progress) -> Neighbours:
-    """The wider the table, the more a search costs beside a list, so the more are kept."""
+    # The wider the table, the more a search costs beside a list.
     kept = min(3 + index.tree.tiles.shape[1], 24)
-    return find_neighbours(index, index, min_samples, kept, progress)
-
-
-def span(index: Index, listed: Neighbours, progress: Progress) -> SpanningTree:
-    """The tree for any core distances, `listed.core`."""
+    listed = find_neighbours(index, index, min_samples, kept, progress)
     count, forest = index.count, Forest.of(index.tree, listed.core)
     first, second, winners = np.empty((3, count), np.int64)
     edges = SpanningTree(first[:-1], second[:-1], np.empty(count - 1), listed.core[:count])
