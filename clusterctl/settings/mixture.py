@@ -1,9 +1,10 @@
 """How a Gaussian mixture is fitted."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from clusterctl.errors import UsageError
-from clusterctl.settings.options import MAX_CLUSTERS, Seeded, option, parse_k
+from clusterctl.settings.options import MAX_CLUSTERS, Seeded, Settings, option, parse_k
 
 SHAPES = (
     *("EII", "VII"),
@@ -86,3 +87,32 @@ class MixtureSettings(MixtureFitting):
     bayesian: bool = option(
         False, "Fit variationally with a Dirichlet-process prior: -k is then a ceiling."
     )
+
+    @property
+    def chooses(self) -> bool:
+        """Whether BIC is to settle k or the shape."""
+        several = len(shapes_named(self.covariance or "full")) > 1
+        return not self.bayesian and (several or not isinstance(self.k, int))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MixtureOutputs(Settings):
+    """Writing"""
+
+    proba: bool = option(False, "Also append each cluster's probability.")
+    trace: str | None = option(
+        None, "Write one JSON line for each iteration of the winning run.", metavar="FILE"
+    )
+    truth: str | None = option(
+        None, "A column of true labels, for the accuracy. It is not a feature.", metavar="COLUMN"
+    )
+    plot_kind: Literal["contours", "probability", "steps", "convergence"] = option(
+        "contours", "What --plot draws."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleSettings(Seeded):
+    """Sampling"""
+
+    rows: int = option(1000, "How many rows to draw.", metavar="N", at_least=0)

@@ -78,7 +78,7 @@ def step(climb: Climb, trial: Floats, summary: Summary, pace: Pace) -> Climb:
 def is_over(climb: Climb, pace: Pace) -> bool:
     """Whether the run has converged, is out of iterations, or cannot catch its rival."""
     hope = OPTIMISM * climb.gain * (climb.iterations + 10)
-    beaten = climb.iterations > 1 and climb.objective + hope < pace.rival
+    beaten = climb.iterations > 0 and climb.objective + hope < pace.rival
     return climb.outlook < pace.tol or climb.iterations >= pace.max_iter or beaten
 
 

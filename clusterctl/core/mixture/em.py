@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import Self, TypeVar
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.blocks import Block, Blocks
@@ -60,7 +60,10 @@ class Run:
         return replace(self, axes=axes, climb=climb)
 
 
-def advance(blocks: Blocks, runs: Sequence[Run], pace: Pace) -> list[Run]:
+R = TypeVar("R", bound=Run)
+
+
+def advance(blocks: Blocks, runs: Sequence[R], pace: Pace) -> list[R]:
     """The runs after one pass over the blocks."""
     trials = list(in_parallel(lambda run: run.trial(), runs))
     summaries = blocks.total(partial(summarise, [densities for _, densities, _ in trials]))
@@ -72,8 +75,8 @@ def advance(blocks: Blocks, runs: Sequence[Run], pace: Pace) -> list[Run]:
 
 
 def converge(
-    blocks: Blocks, run: Run, pace: Pace, watch: Callable[[Run], None] = lambda _: None
-) -> Run:
+    blocks: Blocks, run: R, pace: Pace, watch: Callable[[R], None] = lambda _: None
+) -> R:
     """The run when it is over. `watch` sees its start and every iteration."""
     while not is_over(run.climb, pace):
         before, (run,) = run, advance(blocks, [run], pace)

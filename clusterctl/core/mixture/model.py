@@ -7,13 +7,13 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clusterctl.core.arrays import Floats, Ints, as_rows
+from clusterctl.core.arrays import Columns, Floats, Ints, as_rows
 from clusterctl.core.blocks import block_rows
 from clusterctl.core.mixture.expectation import PerRow, densities_of, expect
 from clusterctl.core.mixture.gaps import by_pattern, fill, precisions_of
-from clusterctl.core.mixture.layout import MATRIX, MEAN, matrices_of, packed, sizes_of
+from clusterctl.core.mixture.layout import MATRIX, MEAN, matrices_of, packed, sizes_of, variances_of
 from clusterctl.core.mixture.matrices import cholesky
-from clusterctl.core.mixture.shapes import WHEN_RESCALED, along_columns
+from clusterctl.core.mixture.shapes import WHEN_RESCALED, along_columns, in_words
 from clusterctl.core.model import Model
 from clusterctl.core.scaling import Scaling
 from clusterctl.core.threads import over_ranges
@@ -81,6 +81,19 @@ class Mixture(Model):
     def full_covariances(self) -> Floats:
         """The covariances as k × d × d, whatever the shape."""
         return matrices_of(self.components)
+
+    def in_words(self) -> str:
+        words = in_words(self.covariance, len(self.weights), self.width)
+        return f"A Gaussian mixture, {self.covariance}: {words}."
+
+    def per_cluster(self) -> Columns:
+        spreads = np.sqrt(variances_of(self.components))
+        return {"weight": self.weights, "mean": self.means, "sd": spreads}
+
+    def label_with_proba(self, rows: Floats) -> Columns:
+        labels, _, shares = self.evaluate(rows, shares=True)
+        suffixes = [f"_p{number}" for number in self.clusters]
+        return {"": self.clusters[labels], **dict(zip(suffixes, shares.T, strict=True))}
 
     def predict(self, rows: ArrayLike) -> Ints:
         return self.clusters[self.evaluate(rows).labels]

@@ -16,7 +16,7 @@ APART = 0.8  # deviations from a split component's mean to each half's, as for a
 NEIGHBOURS = 8  # the components with which each one may merge
 
 
-def split(components: Floats, count: int, floor: Floor, rng: np.random.Generator) -> Floats:
+def _split(components: Floats, count: int, floor: Floor, rng: np.random.Generator) -> Floats:
     """Halve `count` components, likelier the large and wide, across a random long direction."""
     sizes, variances = sizes_of(components), variances_of(components) + floor.variances
     appeal = np.log(sizes) + np.log((variances / floor.scale**2).sum(axis=1))
@@ -29,7 +29,7 @@ def split(components: Floats, count: int, floor: Floor, rng: np.random.Generator
     offsets = _times(halves, pull, floor)
     offsets *= APART / np.sqrt((offsets * pull).sum(axis=1, keepdims=True))
     halves[:, SIZE] /= 2
-    halves[:, MATRIX:] -= _outer(offsets, is_aligned(halves))
+    halves[:, MATRIX:] -= outer(offsets, is_aligned(halves))
     grown = np.concatenate((components, halves))
     grown[chosen] = halves
     grown[chosen, MEAN] += offsets
@@ -37,9 +37,17 @@ def split(components: Floats, count: int, floor: Floor, rng: np.random.Generator
     return grown
 
 
-def plant(components: Floats, rows: Rows, rng: np.random.Generator) -> Floats:
+def regrow(components: Floats, k: int, floor: Floor, rng: np.random.Generator) -> Floats:
+    """Split components, and their halves if need be, until there are k."""
+    while (lacking := k - len(components)) > 0:
+        components = _split(components, min(lacking, len(components)), floor, rng)
+    return components
+
+
+def plant(components: Floats, floor: Floor, rows: Rows, rng: np.random.Generator) -> Floats:
     """Add a small component at a row that is drawn by how badly the mixture explains it."""
-    n = len(rows.weights)
+    n, components = len(rows.weights), components.copy()
+    components[:, MATRIX:] += floor.variances if is_aligned(components) else np.diag(floor.variances)
     out = PerRow(np.empty(n, int), np.empty(n), np.empty((n, 0)))
     expect(rows, densities_of(components), out)
     row = np.where(rows.weights > 0, rng.gumbel(size=n) - out.log_densities, -np.inf).argmax()
@@ -96,12 +104,13 @@ def _unions(first: Floats, second: Floats) -> Floats:
     share = (sizes_of(second) / sizes)[:, None, None]
     step = second - first
     unions = first + share * step
-    unions[:, MATRIX:] += share * (1 - share) * _outer(step[:, MEAN], is_aligned(first))
+    unions[:, MATRIX:] += share * (1 - share) * outer(step[:, MEAN], is_aligned(first))
     unions[:, SIZE, 0] = sizes
     return unions
 
 
-def _outer(vectors: Floats, aligned: bool) -> Floats:
+def outer(vectors: Floats, aligned: bool) -> Floats:
+    """Each vector times itself: k × d × d, or only the k × 1 × d diagonals."""
     return vectors[:, None, :] * (vectors[:, None, :] if aligned else vectors[:, :, None])
 
 

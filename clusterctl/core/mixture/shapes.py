@@ -39,9 +39,10 @@ def simplest_name(shape: str, k: int, d: int) -> str:
 def rows_needed(shape: str, d: int) -> int:
     """The rows that a cluster needs for the part of its covariance that is its own.
 
-    An estimated precision in q dimensions has no finite mean below q + 3 rows.
+    An estimated precision in q dimensions has no finite mean below q + 3 rows. Shared axes
+    count in full where shapes vary, since they can turn to wherever one cluster is flat.
     """
-    if shape[2] == "V":
+    if shape[2] == "V" or shape[1:] == "VE":
         return d + 3
     return 4 if "V" in shape else 0
 

@@ -1,0 +1,131 @@
+"""Mixtures of every k and shape that the data can support, ranked by a penalised likelihood."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from clusterctl.core.blocks import Blocks
+from clusterctl.core.kmeans.lloyd import too_few_rows
+from clusterctl.core.mixture.em import Run
+from clusterctl.core.mixture.layout import sizes_of
+from clusterctl.core.mixture.problem import Problem
+from clusterctl.core.mixture.race import arrive, race
+from clusterctl.core.mixture.search import Entry, Key, Search
+from clusterctl.core.mixture.shapes import along_columns, rows_needed, simplest_name
+from clusterctl.core.progress import Progress
+from clusterctl.errors import FitError
+from clusterctl.settings.mixture import SHAPES, MixtureFitting, shapes_named
+
+Flaw = Literal["collapsed", "outlier"]
+
+FIRST_TOP, WIDENING, LAST_TOP = 9, 7, 30  # the default range of k
+STRAY = 1.5  # rows: a smaller cluster is one row on its own
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A candidate's run on all the rows, and the reason that it may not win."""
+
+    run: Run
+    flaw: Flaw | None
+
+
+@dataclass
+class Contest:
+    """The candidates so far. The range of k widens only if the user gave none."""
+
+    search: Search
+    shapes: tuple[str, ...]
+    top: int  # the largest k so far
+    limit: int  # the largest that k may become
+    _raced: dict[Key, tuple[Entry, Run]] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        blocks: Blocks,
+        settings: MixtureFitting,
+        k: int | range | None,
+        criterion: str,
+        progress: Progress,
+    ) -> "Contest":
+        """The first range of k, searched. Criteria other than AIC and ICL search by BIC."""
+        ks = range(k, k + 1) if isinstance(k, int) else k or range(1, FIRST_TOP + 1)
+        problem = Problem.of(blocks, ks[-1], settings)
+        price = 2.0 if criterion == "aic" else math.log(problem.stats.weight)
+
+        def cost(run: Run) -> float:
+            doubt = run.climb.doubt if criterion == "icl" else 0.0
+            return 2 * (doubt - run.climb.objective) + price * run.parameters
+
+        shapes = tuple(sorted(shapes_named(settings.covariance or "all"), key=SHAPES.index))
+        search = Search(problem, shapes, cost, strict=True, progress=progress)
+        limit = search.starts.distinct(LAST_TOP if k is None else ks[-1])
+        if limit < ks[0]:
+            raise too_few_rows(ks[0], limit)
+        contest = cls(search, shapes, min(ks[-1], limit), limit)
+        # A request that nothing supports is still tried, and then fails for its real reason.
+        keys = contest._supported(range(ks[0], contest.top + 1))
+        search.explore(keys or [(ks[0], shape) for shape in shapes])
+        return contest
+
+    @property
+    def problem(self) -> Problem:
+        return self.search.problem
+
+    def widen(self, winner: int) -> bool:
+        """Search more values of k if the winner has the largest, and say whether there were any."""
+        if winner < self.top:
+            return False
+        top = min(self.top + WIDENING, self.limit)
+        if keys := self._supported(range(self.top + 1, top + 1)):
+            self.top = top
+            self.search.explore(keys)
+        return bool(keys)
+
+    def standings(self) -> list[Standing]:
+        """Every candidate on all the rows, best first, and the flawed ones last."""
+        problem, search, entries = self.problem, self.search, self.search.entries
+        known = {key: run for key, (entry, run) in self._raced.items() if entry is entries[key]}
+        new = [key for key in search.ranked() if key not in known]
+        arrived = arrive(problem, [entries[key].run for key in new], search.progress)
+        known |= dict(zip(new, arrived, strict=True))
+        standings = self._ranked(race(problem, list(known.values()), search.cost, search.progress))
+        self._raced = {(s.run.k, s.run.shape): (entries[s.run.k, s.run.shape], s.run) for s in standings}
+        # One group and a far row are one group. Beside several groups, the row may keep a cluster.
+        if (strays := self._strays(standings[0].run)) and standings[0].run.k - strays == 1:
+            standings = [
+                replace(each, flaw=each.flaw or "outlier") if self._strays(each.run) else each
+                for each in standings
+            ]
+            standings.sort(key=lambda each: each.flaw is not None)
+        if standings[0].flaw:
+            raise FitError(
+                "in every candidate a cluster collapsed onto a few rows or a repeated value:"
+                " try a smaller -k, more --covariance shapes, or a floor such as --reg 0.001"
+            )
+        return standings
+
+    def _ranked(self, runs: list[Run]) -> list[Standing]:
+        standings = [
+            Standing(run, "collapsed" if self.problem.collapsed(run).any() else None) for run in runs
+        ]
+        return sorted(
+            standings,
+            key=lambda s: (bool(s.flaw), self.search.cost(s.run), SHAPES.index(s.run.shape)),
+        )
+
+    def _strays(self, run: Run) -> int:
+        return int((sizes_of(run.climb.moments) < STRAY * self.problem.floor.row).sum())
+
+    def _supported(self, ks: range) -> list[Key]:
+        """The candidates that have enough rows. Of all 14, shapes that coincide count once."""
+        d, rows = self.problem.blocks.width, self.problem.stats.weight / self.problem.floor.row
+        keys = []
+        for k in ks:
+            for shape in self.shapes:
+                shared = k if along_columns(shape) else k + d + 2
+                repeated = self.shapes == SHAPES and simplest_name(shape, k, d) != shape
+                if not repeated and round(rows) >= max(shared, k * rows_needed(shape, d)):
+                    keys.append((k, shape))
+        return keys

@@ -1,0 +1,155 @@
+"""`fit_gmm`: one Gaussian mixture, from a search, from named starts, or from a given one."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from clusterctl.core.arrays import Floats, as_rows
+from clusterctl.core.blocks import Blocks, as_blocks
+from clusterctl.core.kmeans.lloyd import too_few_rows
+from clusterctl.core.mixture import moves
+from clusterctl.core.mixture.climb import Pace
+from clusterctl.core.mixture.em import Run, converge
+from clusterctl.core.mixture.model import Mixture
+from clusterctl.core.mixture.problem import Problem
+from clusterctl.core.mixture.race import arrive, finish
+from clusterctl.core.mixture.result import MixtureFit
+from clusterctl.core.mixture.search import Search
+from clusterctl.core.mixture.contest import Contest
+from clusterctl.core.mixture.variational import fit_variational
+from clusterctl.core.progress import Progress, silent
+from clusterctl.errors import DataError, UsageError
+from clusterctl.settings.mixture import STARTS, MixtureSettings, shapes_named
+
+NAMED_STARTS = 10  # of the kind that --init names, unless --n-init says otherwise
+CEILING = 20  # of a Bayesian fit with no k
+REPAIRS = 3
+
+
+def fit_gmm(
+    data: ArrayLike | Blocks,
+    settings: MixtureSettings = MixtureSettings(),  # noqa: B008
+    *,
+    weights: ArrayLike | None = None,
+    start: Mixture | ArrayLike | None = None,
+    trace: bool = False,
+    progress: Progress = silent,
+) -> MixtureFit:
+    """Fit a mixture to n × d rows, in which NaN is a missing cell.
+
+    `start` is a mixture or k × d centres. Without it, a range of k or a list of shapes is settled
+    by BIC. With `trace`, the winning run is made on all the rows, and the fit keeps its steps.
+    """
+    blocks = as_blocks(data, weights, gaps=True)
+    if start is None and settings.init not in (None, *STARTS):
+        raise UsageError(f"init must be one of {', '.join(STARTS)}; pass other starts as `start`")
+    if start is not None:
+        problem, run = _from_start(blocks, settings, start)
+    elif settings.chooses:
+        contest = Contest.of(blocks, settings, settings.k, "bic", progress)
+        while contest.widen((run := contest.standings()[0].run).k):
+            pass
+        problem = contest.problem
+    else:
+        problem, run = _searched(blocks, settings, trace, progress)
+    if settings.bayesian:
+        return _bayesian(problem, run, trace, progress)
+    # A start that the user names gets textbook EM, which can be followed and compared.
+    pace = problem.pace._replace(momentum=start is None and settings.init is None)
+    if trace:
+        run = Run.at(run.start, run.shape, problem.floor.variances)
+    elif run.climb.iterations >= 0:
+        return MixtureFit.of(problem, finish(problem, run, progress))
+    run, history = _followed(problem, run, pace, trace, progress)
+    rng = np.random.default_rng(settings.seed)
+    for _ in range(REPAIRS if pace.max_iter else 0):
+        moments = run.climb.moments
+        singular = problem.floor.singular(run.climb.components, moments)
+        if not singular.any() or singular.all():
+            break
+        grown = moves.regrow(moments[~singular], run.k, problem.floor, rng)
+        again = Run.at(grown, run.shape, problem.floor.variances)
+        again, steps = _followed(problem, again, pace, trace, progress)
+        if not problem.collapsed(again).any():
+            run, history = again, steps
+    return MixtureFit.of(problem, run, history)
+
+
+def _from_start(
+    blocks: Blocks, settings: MixtureSettings, start: Mixture | ArrayLike
+) -> tuple[Problem, Run]:
+    """A run that has yet to score the user's start."""
+    centres = start.means if isinstance(start, Mixture) else as_rows(start)
+    k, d = centres.shape
+    if d != blocks.width:
+        raise DataError(f"the start has {d} columns, and the data has {blocks.width}")
+    if settings.k not in (None, k):
+        raise UsageError(f"the start has {k} clusters: use -k {k}, or leave -k out")
+    own = start.covariance if isinstance(start, Mixture) else "full"
+    shape, search = _search(blocks, k, settings, own, silent)
+    components = start.components if isinstance(start, Mixture) else search.starts.at(centres)
+    return search.problem, Run.at(components, shape, search.floor.variances)
+
+
+def _searched(
+    blocks: Blocks, settings: MixtureSettings, trace: bool, progress: Progress
+) -> tuple[Problem, Run]:
+    """The best run for one k and shape: scored on all the rows, unless it is to be made afresh."""
+    k = max(settings.k) if isinstance(settings.k, range) else settings.k or CEILING
+    shape, search = _search(blocks, k, settings, "full", progress)
+    problem, count = search.problem, settings.n_init or NAMED_STARTS
+    if count == 1 or k == 1 or settings.bayesian:
+        k = search.starts.distinct(k)
+        start = search.starts.draw(settings.init or "kmeans", k, np.random.default_rng(settings.seed))
+        return problem, Run.at(start, shape, problem.floor.variances)
+    if settings.init or settings.n_init:
+        search.restart([(k, shape)], [settings.init or STARTS[i % 3] for i in range(count)])
+    else:
+        search.explore([(k, shape)])
+    run = search.entries[k, shape].run
+    return problem, run if trace else arrive(problem, [run], progress)[0]
+
+
+def _search(
+    blocks: Blocks, k: int, settings: MixtureSettings, default: str, progress: Progress
+) -> tuple[str, Search]:
+    shape, *others = shapes_named(settings.covariance or default)
+    if others:
+        raise UsageError("this fit takes one --covariance: select-k compares several")
+    problem = Problem.of(blocks, k, settings)
+    search = Search(
+        problem, [shape], lambda run: -2 * run.climb.objective, strict=False, progress=progress
+    )
+    if (distinct := search.starts.distinct(k)) < k and not settings.bayesian:
+        raise too_few_rows(k, distinct)
+    return shape, search
+
+
+def _followed(
+    problem: Problem, run: Run, pace: Pace, trace: bool, progress: Progress
+) -> tuple[Run, tuple[Run, ...]]:
+    """The run converged on all the rows, and its states on the way if they are wanted."""
+    history: list[Run] = []
+
+    def watch(state: Run) -> None:
+        progress("fitting all rows", state.climb.iterations, None)
+        history.extend([state] * trace)
+
+    return converge(problem.blocks, run, pace, watch), tuple(history)
+
+
+def _bayesian(problem: Problem, start: Run, trace: bool, progress: Progress) -> MixtureFit:
+    """The posterior's mean as an ordinary mixture, with that mixture's own likelihood."""
+    pruned = fit_variational(problem, start, progress)
+    run, history = _followed(problem, pruned.afresh(), problem.pace, trace, progress)
+    fit = MixtureFit.of(problem, _scored(problem, run), tuple(_scored(problem, s) for s in history))
+    converged = run.climb.outlook < problem.pace.tol
+    scores = replace(fit.scores, iterations=run.climb.iterations, converged=converged)
+    return replace(fit, scores=scores, collapsed=fit.collapsed[:0], bound=run.climb.objective)
+
+
+def _scored(problem: Problem, run: Run) -> Run:
+    components: Floats = run.climb.components
+    plain = Run.at(components, run.shape, problem.floor.variances)
+    return converge(problem.blocks, replace(plain, axes=run.axes.copy()), Pace(0.0, 0))
