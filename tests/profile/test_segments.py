@@ -110,7 +110,7 @@ def test_an_over_represented_value_is_found_with_its_shares():
     labels = np.repeat([0, 1], [300, 100])
     codes = np.concatenate([np.arange(300) % 3, np.full(90, 2), np.full(10, -1)])
     text = [TextColumn("city", codes, ["Oslo", "Lima", "東京"])]
-    segment = profile_clusters([], labels, text=text).segments[1]
+    segment = profile_clusters(np.ones(400), labels, text=text).segments[1]
     (value,) = segment.values
     assert (value.value, value.share, value.overall_share) == ("東京", 0.9, 190 / 400)
     assert (segment.headline, str(segment.rule)) == ("city 東京", "city == '東京'")

@@ -19,7 +19,7 @@ def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -
     """
     from clusterctl.cli.outputs import (
         Report,
-        check_outputs,
+        open_checked,
         report_format,
         write_picture,
         write_report,
@@ -27,11 +27,9 @@ def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -
     from clusterctl.cli.profile.forms import as_page, as_record, as_table, on_terminal
     from clusterctl.cli.profile.study import study_table
     from clusterctl.cli.screen import screen
-    from clusterctl.files.tables import open_table
 
-    check_outputs(options)
     form = report_format(options.reporting, page=True)
-    with open_table(options.reading) as table:
+    with open_checked(options) as table:
         study = study_table(table, options.choosing, profiling.cluster_column, settings)
         write_picture(options.plotting.plot, lambda: study.picture(profiling.plot_kind))
         # A table has no room for the typical rows' cells, which take a second reading.

@@ -8,7 +8,8 @@ import numpy as np
 
 from clusterctl.cli.layout import counted, listed
 from clusterctl.cli.screen import screen
-from clusterctl.core.arrays import NOISE, Floats, Ints
+from clusterctl.core.arrays import NOISE, Ints
+from clusterctl.core.blocks import Blocks, as_blocks
 from clusterctl.core.profile.groups import MOST_GROUPS
 from clusterctl.core.profile.segments import Profile, Segment, profile_clusters
 from clusterctl.core.profile.text import TextColumn
@@ -35,7 +36,7 @@ class Study:
     source: str
     dataset: Dataset
     labelled: Ints  # n positions among the dataset's usable rows
-    rows: Floats  # n × d
+    blocks: Blocks
     labels: Ints  # n
     cluster_names: tuple[str, ...]  # empty if the labels are numbers
     text_columns: tuple[str, ...]
@@ -80,7 +81,11 @@ class Study:
             return {"heatmap": profile.heat_map, "ranges": profile.ranges}[kind](self.profile)
         names, title = dict(enumerate(self.cluster_names)), "The rows, by cluster"
         return scatter.clusters(
-            self.rows, self.labels, self.profile.columns, title=title, cluster_names=names
+            self.blocks.gather().rows,
+            self.labels,
+            self.profile.columns,
+            title=title,
+            cluster_names=names,
         )
 
 
@@ -97,8 +102,9 @@ def study_table(table: Table, choosing: Choosing, column: str, settings: Profile
         screen.warn(f"left out {counted(lacking, 'row')} with no label, or no number at all")
 
     screen.progress("profiling", 0, None)
-    rows = dataset.blocks.gather().rows
-    rows = rows if len(labelled) == len(rows) else rows.T[:, labelled].T
+    blocks = dataset.blocks
+    if len(labelled) < blocks.count:
+        blocks = as_blocks(blocks.take(labelled).rows, gaps=True)
     labels, cluster_names = _labels(dataset.carried[column], labelled)
     text = [
         TextColumn(name, cells.codes[labelled], cells.names)
@@ -107,13 +113,13 @@ def study_table(table: Table, choosing: Choosing, column: str, settings: Profile
     ]
     names = dataset.features.names
     profile = profile_clusters(
-        rows, labels, settings, names=names, text=text, cluster_names=cluster_names
+        blocks, labels, settings, names=names, text=text, cluster_names=cluster_names
     )
     if profile.left_out:
         groups = MOST_GROUPS + profile.left_out
         screen.warn(f"only the {MOST_GROUPS:,} largest of the {groups:,} groups are described")
     texts = tuple(each.name for each in text)
-    return Study(table.label, dataset, labelled, rows, labels, cluster_names, texts, profile)
+    return Study(table.label, dataset, labelled, blocks, labels, cluster_names, texts, profile)
 
 
 def _labels(column: Categories, rows: Ints) -> tuple[Ints, tuple[str, ...]]:

@@ -54,19 +54,19 @@ class Feature:
     """What a rule may test: a column of numbers, or whether a column of text has one value."""
 
     column: str
-    cells: Floats | Ints  # of every row
-    positions: Ints  # of the sample
+    cells: Floats | Ints  # of every row, arranged by group
+    places: Ints  # of the sample
     text: tuple[int, str] | None = None  # the value's code and spelling
 
-    def at(self, positions: Ints | slice) -> Floats:
+    def at(self, places: Ints | slice) -> Floats:
         """The numbers at these rows; for text, 1 where it has the value and otherwise 0."""
-        cells = self.cells[positions]
+        cells = self.cells[places]
         return np.asarray(cells if self.text is None else cells == self.text[0], dtype=np.float64)
 
     @cached_property
     def sampled(self) -> Floats:
         """The numbers in the sample."""
-        return self.at(self.positions)
+        return self.at(self.places)
 
     @cached_property
     def ranked(self) -> tuple[Floats, Ints]:
@@ -95,13 +95,14 @@ class Bound:
         return Condition(self.feature.column, "==" if self.is_lower else "!=", self.feature.text[1])
 
 
-def measure(box: Sequence[Bound], index: Ints, group: int, size: int) -> Rule | None:
-    """The box as a rule for a group of `size` rows, tried on all rows, with groups `index`."""
+def measure(box: Sequence[Bound], own: slice) -> Rule | None:
+    """The box as a rule for the group whose rows are at these places, tried on all rows."""
     if not box:
         return None
     first, *others = box
     matches = np.flatnonzero(first.admits(first.feature.at(slice(None))))
     for bound in others:
         matches = matches[bound.admits(bound.feature.at(matches))]
-    hits = int((index[matches] == group).sum())
-    return Rule(tuple(bound.condition for bound in box), hits / max(len(matches), 1), hits / size)
+    hits = int(np.ptp(matches.searchsorted([own.start, own.stop])))
+    conditions = tuple(bound.condition for bound in box)
+    return Rule(conditions, hits / max(len(matches), 1), hits / (own.stop - own.start))

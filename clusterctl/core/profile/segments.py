@@ -1,13 +1,14 @@
 """The profile of a labelled table: for each cluster, what a reader needs in order to name it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import merge
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clusterctl.core.arrays import NOISE, Bools, Floats, Ints, as_rows
+from clusterctl.core.arrays import NOISE, Floats, Ints
+from clusterctl.core.blocks import Blocks, as_blocks
 from clusterctl.core.profile.groups import Groups, Sample
 from clusterctl.core.profile.numeric import DIRECTIONS, Contrasts, Distribution, contrast_columns
 from clusterctl.core.profile.rules import Feature, Rule, measure
@@ -84,50 +85,50 @@ class Profile:
 
 
 def profile_clusters(
-    data: ArrayLike,
+    data: ArrayLike | Blocks,
     labels: ArrayLike,
-    settings: ProfileSettings | None = None,
+    settings: ProfileSettings = ProfileSettings(),  # noqa: B008
     *,
     names: Sequence[str] | None = None,
     text: Sequence[TextColumn] = (),
     cluster_names: Sequence[str] = (),
 ) -> Profile:
     """The profile of n × d numbers, with NaN for gaps, and of any text columns, by n labels."""
-    numbers = np.asarray(labels, dtype=np.int64)
-    rows = as_rows(data, gaps=True) if np.size(data) else np.empty((numbers.size, 0))
-    columns = tuple(names or (f"x{place + 1}" for place in range(rows.shape[1])))
-    if not len(rows) or numbers.shape != (len(rows),) or len(columns) != rows.shape[1]:
-        raise DataError("a profile needs some rows, a label for each, and a name for each column")
-    settings = settings or ProfileSettings()
-    groups = Groups.of(numbers)
-    contrasts = contrast_columns(rows, groups)
-    sample = groups.sample(settings.seed)
-    features = [Feature(name, rows[:, i], sample.positions) for i, name in enumerate(columns)]
-    values = [common_values(column, groups) for column in text]
-    texts = {column.name: column for column in text}
-    ranking, notable = _ranked(contrasts)
+    blocks, numbers = as_blocks(data, gaps=True), np.asarray(labels)
+    names = [f"x{place + 1}" for place in range(blocks.width)] if names is None else list(names)
+    if numbers.shape != (blocks.count,) or numbers.dtype.kind not in "iub":
+        raise DataError(f"expected {blocks.count} whole numbers: a label for each row")
+    if len(names) != blocks.width or any(len(each.codes) != blocks.count for each in text):
+        raise DataError(f"expected {blocks.width} names, and {blocks.count} cells of each text")
+    groups = Groups.of(numbers.astype(np.int64, copy=False))
+    columns, sample = groups.arrange(blocks), groups.sample(settings.seed)
+    contrasts = contrast_columns(columns, groups, sample)
+    texts = {each.name: replace(each, codes=each.codes[groups.order]) for each in text}
+    values = [common_values(each, groups) for each in texts.values()]
+    features = [Feature(*each, sample.places) for each in zip(names, columns, strict=True)]
 
     def segment(group: int) -> Segment:
-        label, size = int(groups.labels[group]), len(groups.members[group])
+        label, size = int(groups.labels[group]), int(groups.sizes[group])
+        ranking, notable = _ranked(contrasts, group)
         common = sorted((v for each in values for v in each[group]), key=lambda v: -v.separation)
-        candidates = [features[column] for column in ranking[group, :RULE_CANDIDATES]]
+        candidates = [features[column] for column in ranking[:RULE_CANDIDATES]]
         candidates += [_has(texts[v.column], v.value, sample) for v in common[:RULE_CANDIDATES]]
-        listed = ranking[group][notable[group, ranking[group]]][: settings.top]
         search = Search(sample.weights * (sample.groups == group), sample.weights)
-        box = search.box(candidates, settings.rule_columns) if len(listed) or common else []
+        box = search.box(candidates, settings.rule_columns) if len(notable) or common else []
+        typical = _most_typical(columns, sample.places[search.members], contrasts, group)
         return Segment(
             label,
             "noise" if label == NOISE else cluster_names[label] if cluster_names else str(label),
             size,
-            size / len(rows),
-            tuple(_trait(contrasts, columns, column, group) for column in listed),
+            size / blocks.count,
+            tuple(_trait(contrasts, names, column, group) for column in notable[: settings.top]),
             tuple(common[: settings.top]),
-            measure(box, groups.index, group, size),
-            _typical_rows(rows, contrasts, sample, group)[: settings.examples],
+            measure(box, groups.span(group)),
+            tuple(groups.order[typical[: settings.examples]].tolist()),
         )
 
     segments = tuple(in_parallel(segment, range(len(groups.labels))))
-    return Profile(len(rows), columns, segments, contrasts, groups.left_out)
+    return Profile(blocks.count, tuple(names), segments, contrasts, groups.left_out)
 
 
 def _trait(contrasts: Contrasts, names: Sequence[str], column: int, group: int) -> Trait:
@@ -142,24 +143,21 @@ def _trait(contrasts: Contrasts, names: Sequence[str], column: int, group: int) 
     )
 
 
-def _ranked(contrasts: Contrasts) -> tuple[Ints, Bools]:
-    """k × d: each group's columns, most telling first, and whether each column is worth a word."""
-    real = contrasts.separation > np.maximum(contrasts.chance, LEAST_SEPARATION)
-    distance = np.nan_to_num(np.abs(contrasts.shift))
-    ranking = np.lexsort((-distance.T, -(contrasts.separation * real).T))
-    return ranking, (real | (distance > FAR_SHIFT)).T
+def _ranked(contrasts: Contrasts, group: int) -> tuple[Ints, Ints]:
+    """A group's columns, most telling first: all of them, and those that are worth a word."""
+    separation = contrasts.separation[:, group]
+    real = separation > np.maximum(contrasts.chance[:, group], LEAST_SEPARATION)
+    distance = np.nan_to_num(np.abs(contrasts.shift[:, group]))
+    ranking = np.lexsort((-distance, -(separation * real).round(2)))
+    return ranking, ranking[(real | (distance > FAR_SHIFT))[ranking]]
 
 
 def _has(column: TextColumn, value: str, sample: Sample) -> Feature:
-    return Feature(column.name, column.codes, sample.positions, (column.values.index(value), value))
+    return Feature(column.name, column.codes, sample.places, (column.values.index(value), value))
 
 
-def _typical_rows(
-    rows: Floats, contrasts: Contrasts, sample: Sample, group: int
-) -> tuple[int, ...]:
-    """The group's sampled rows, nearest its medians first. A gap counts as one deviation away."""
-    positions = sample.positions[sample.groups == group]
+def _most_typical(columns: Floats, places: Ints, contrasts: Contrasts, group: int) -> Ints:
+    """These places, nearest the group's medians first. A gap counts as one deviation away."""
     medians, sd = contrasts.within[:, group, 4], contrasts.overall[:, 2]
-    offsets = np.abs(rows[positions] - medians) / np.where(sd > 0, sd, np.inf)
-    distances = np.nan_to_num(offsets, nan=1.0).sum(axis=1)
-    return tuple(positions[np.argsort(distances, kind="stable")].tolist())
+    offsets = np.abs(columns[:, places].T - medians) / np.where(sd > 0, sd, np.inf)
+    return places[np.argsort(np.nan_to_num(offsets, nan=1.0).sum(axis=1), kind="stable")]

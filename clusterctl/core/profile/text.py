@@ -45,16 +45,16 @@ class CommonValue:
 
 
 def common_values(column: TextColumn, groups: Groups) -> list[list[CommonValue]]:
-    """For each of the k groups, the column's over-represented values."""
+    """For each of the k groups, the over-represented values of a column that is arranged."""
     totals = np.bincount(column.codes + 1, minlength=len(column.values) + 1)[1:]
     kept = np.argsort(-totals, kind="stable")[:MOST_VALUES]
     places = np.full(len(totals) + 1, len(kept))  # rare and missing values share the last place
     places[kept] = np.arange(len(kept))
-    shape = len(groups.members), len(kept) + 1
-    cells = groups.index * shape[1] + places[column.codes]
+    shape = len(groups.sizes), len(kept) + 1
+    cells = (np.arange(shape[0]) * shape[1]).repeat(groups.sizes) + places[column.codes]
     own = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)[:-1, :-1]
 
-    count, sizes, totals = len(cells), groups.sizes[:, None], totals[kept]
+    count, sizes, totals = len(cells), groups.sizes[:-1, None], totals[kept]
     share, elsewhere = own / sizes, (totals - own) / np.maximum(count - sizes, 1)
     evidence = _fit(own, sizes) + _fit(totals - own, count - sizes) - _fit(totals, np.array(count))
     notable = evidence > np.log(ODDS_AGAINST_CHANCE * max(len(column.values), 1))
