@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from clusterctl.files.tables import Table
 MAX_SKIPPED = 0.1  # the share of rows that `--missing auto` may skip
 MAX_STRAYS = 0.1  # the share of varied text above which a column is not one of numbers
 MIN_COUNTED = 10  # fewer consecutive integers than this may be chance
+TEXT = "not numbers"
+ID = "an id"
+WITH_UNITS = "numbers with units"
 MIXED = "a mix of numbers and text"
 ROW_NUMBERS = "row numbers"
 
@@ -20,7 +24,7 @@ _OURS = re.compile(r"cluster(_.+)?")
 _INDEX = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__|level_0|\.\.\.1")
 _ID = re.compile(
     r"(.* )?(id|ids|uid|uuid|guid|key|pk|code|zip|zipcode|postcode|phone|ssn|isbn|sku)|id .*"
-    r"|.+ (no|nr|number)|index|idx|row|row ?(num|index|names?)"
+    r"|.+ (no|nr|number)|index|idx|row ?(num|index|names?)"
     r"|(row|user|customer|cust|client|order|item|product|account|session|store|patient)id"
 )
 _LATITUDE = re.compile(r"(.* )?(lat|latitude)( .*)?")
@@ -29,11 +33,13 @@ _LONGITUDE = re.compile(r"(.* )?(lon|lng|long|longitude)( .*)?")
 
 def bookkeeping(table: Table) -> dict[str, str]:
     """The columns that their names alone rule out, each with the reason."""
-    stored = (table.schema.pandas_metadata or {}) if table.schema else {}
-    indexes = stored.get("index_columns", [])
+    indexes = []
+    with suppress(ValueError, LookupError, TypeError):  # pandas' notes are absent, or damaged
+        indexes = list(table.schema.pandas_metadata["index_columns"]) if table.schema else []
     reasons = {
         name: "a stored index" for name in table.names if _INDEX.fullmatch(name) or name in indexes
     }
+    reasons |= dict.fromkeys(table.files[0].source.keys, "a partition key") if table.schema else {}
     return reasons | {name: "an earlier result" for name in table.names if _OURS.fullmatch(name)}
 
 
@@ -96,18 +102,23 @@ def _reason(name: str, survey: Survey) -> str | None:
     numeric = tally.numbers + tally.near_misses
     text = tally.strays - tally.near_misses
     if tally.low > tally.high and not tally.near_misses:
-        return "not numbers" if text else "empty"
+        return "empty" if not text else WITH_UNITS if _have_one_unit(tally.examples) else TEXT
     if len(tally.widths) > 1 or (tally.widths and tally.strays > MAX_STRAYS * numeric):
         return "lists of different lengths"
     if tally.whole and not tally.widths and (tally.zero_padded or _ID.fullmatch(_words(name))):
-        return "an id"
+        return ID
     if text > numeric or (text > MAX_STRAYS * (numeric + text) and len(tally.examples) > FEW):
-        return MIXED if 4 * numeric >= text else "not numbers"
+        return MIXED if 4 * numeric >= text else TEXT
     if 2 * (numeric + text) < survey.rows:
         return "mostly empty"
     if tally.low == tally.high and not tally.strays:
         return "constant"
     return ROW_NUMBERS if _counts_rows(name, tally, survey) else None
+
+
+def _have_one_unit(cells: Sequence[str]) -> bool:
+    found = [re.fullmatch(r"-?[0-9][0-9.,]* ?([^0-9 ]{1,6})", cell) for cell in cells]
+    return len(cells) > FEW and all(found) and len({each[1] for each in found if each}) == 1
 
 
 def _counts_rows(name: str, tally: Tally, survey: Survey) -> bool:

@@ -18,13 +18,21 @@ from clusterctl.files.features import Features
 from clusterctl.files.names import listed
 from clusterctl.files.numbers import cell_error, check_units, require_numbers
 from clusterctl.files.parts import Part
-from clusterctl.files.plan import Needs, Plan
+from clusterctl.files.plan import Needs, NoFeaturesError, Plan
 from clusterctl.files.survey import MAX_LEVELS, Piece, Survey, survey_table
 from clusterctl.files.tables import Table
 from clusterctl.files.text import as_text
 from clusterctl.settings.tables import Choosing
 
-__all__ = ["Categories", "Dataset", "Needs", "read_dataset", "rows_as_text"]
+__all__ = [
+    "Categories",
+    "Dataset",
+    "Needs",
+    "NoFeaturesError",
+    "read_dataset",
+    "read_labels",
+    "rows_as_text",
+]
 
 
 @dataclass(frozen=True)
@@ -80,7 +88,7 @@ def read_dataset(
         if (name not in own.columns and all(name in each for each in categories)) or name in carried
     }
     return Dataset(
-        features or own,
+        replace(features, missing=own.missing) if features else own,
         blocks,
         survey.rows,
         np.flatnonzero(~kept),
@@ -91,6 +99,14 @@ def read_dataset(
         warnings,
         part_rows,
     )
+
+
+def read_labels(table: Table, names: Sequence[str]) -> list[Categories]:
+    """Columns as the categories of every row, for a table that need have no features."""
+    own = [table.find.one(name, "") for name in names]
+    survey = survey_table(table, {}, own, text=False, progress=silent)
+    every = np.ones(survey.rows, bool)
+    return [merged([piece.categories[name] for piece in survey.pieces], every) for name in own]
 
 
 def rows_as_text(table: Table, dataset: Dataset, positions: Iterable[int]) -> list[dict[str, str]]:

@@ -60,12 +60,14 @@ class TextFile:
 
     def _first_mark(self, head: bytes) -> str | None:
         """The decimal mark that the first rows show: a few if they are enough, else all."""
+        mark = None
         for size in (1 << 14, len(head)):
             text = head[self.dialect.start :][:size]
             with suppress(DataError):  # the cut may split a row; true faults are met again later
-                if mark := next(self._parts(iter([text]), 0, None)).read(self.names).decimal:
-                    return mark
-        return None
+                mark = next(self._parts(iter([text]), 0, None)).read(self.names).decimal
+            if mark in (".", ","):
+                break
+        return mark
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,10 @@ class TextPart(Part):
     def read(self, names: Sequence[str], numeric: Collection[str] = ()) -> Cells:
         _check_utf8(self.text, self.label, self.line)
         plain = {name for name, bare in zip(self.names, self.dialect.bare, strict=True) if bare}
-        columns = self._parse_as_is(names, plain.intersection(numeric)) or self._parse_tidied(names)
-        decimal = self.decimal or notation.decimal_mark(columns)
+        floats = set() if self.decimal == notation.UNSURE else plain.intersection(numeric)
+        columns = self._parse_as_is(names, floats) or self._parse_tidied(names)
+        wary = self.dialect.delimiter == ";"  # the usual company of decimal commas
+        decimal = self.decimal or notation.decimal_mark(columns, wary=wary)
         return Cells(dict(zip(names, columns, strict=True)), len(columns[0]), decimal, self.where)
 
     def verbatim(self, names: Sequence[str], delimiter: str) -> Array | None:
@@ -114,8 +118,8 @@ class TextPart(Part):
         return self._parse(bytes(arrow.contents(arrow.join([lines, "\n"]))), names, set())
 
     def _parse(self, text: bytes, names: Sequence[str], floats: set[str]) -> list[Array]:
-        # The blank line keeps Arrow from refusing empty text, or from taking a mark for a BOM.
-        text = text if text[:1] not in b"\xef" else b"\n" + text
+        if text[:1] in (b"", b"\xef"):  # Arrow refuses empty text, and drops what looks like a BOM
+            text = b"\n" + text
         table = csv.read_csv(
             pa.BufferReader(text),
             csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=self.names),
@@ -125,7 +129,7 @@ class TextPart(Part):
                     name: pa.float64() if name in floats else pa.string() for name in names
                 },
                 null_values=notation.MISSING,
-                decimal_point=self.decimal or ".",
+                decimal_point="," if self.decimal == "," else ".",
                 include_columns=names,
                 check_utf8=False,
             ),

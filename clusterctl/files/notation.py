@@ -16,6 +16,9 @@ from clusterctl.files.arrow import Array
 _GAPS = ("NA", "N/A", "NaN", "null", "None", "#N/A", "<NA>", "\\N", "?", "-", "--", ".", "..", "")
 MISSING = frozenset(form for gap in _GAPS for form in (gap, gap.lower(), gap.upper(), gap.title()))
 
+UNSURE = "?"  # in place of a decimal mark
+MANY = 20
+
 PADDING = ' \t\r\n"\u00a0'
 _SPACES = " \u00a0\u202f\u2009"
 _GROUPERS = f"{_SPACES}'\u2019"
@@ -41,14 +44,16 @@ def _digits(mark: str) -> str:
 
 NUMBER = {mark: _dressed(_digits(mark)) for mark in ".,"}
 ZERO_PADDED = "^0[0-9]{2,}$"
-_PLAIN = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|[-+]?(?i:inf|infinity)")
+_PLAIN = re.compile(r"(?ai)[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)")
 
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number under either decimal mark."""
     if _PLAIN.fullmatch(cell):
         return True
-    could_be = re.fullmatch(r"[A-Z]{0,2}[^A-Za-z]*\d[^A-Za-z]*", cell)  # spares compiling the rest
+    could_be = re.fullmatch(
+        r"[A-Z]{0,2}[^A-Za-z0-9]*[0-9][^A-Za-z]*", cell
+    )  # spares compiling the rest
     return bool(could_be) and any(re.match(pattern, cell) for pattern in NUMBER.values())
 
 
@@ -57,24 +62,32 @@ def is_bare(cell: str) -> bool:
     return bool(_PLAIN.fullmatch(cell)) and not re.match(ZERO_PADDED, cell)
 
 
-def decimal_mark(columns: list[Array]) -> str | None:
-    """The mark that most cells need. `1,234` and `1.234` fit both, and do not vote."""
+def decimal_mark(columns: list[Array], *, wary: bool = False) -> str | None:
+    """The mark that most cells need: None if none shows it, UNSURE if even `1.234` is in doubt.
+
+    `1,234` and `1.234` fit both marks. Fixed decimals do not stand beside bare integers, so there
+    such a comma groups thousands, and such a point may. A `wary` reader always doubts the point.
+    """
     texts = [arrow.cast(column, pa.string()) for column in columns if arrow.is_text(column)]
-    marked = [column for column in texts if arrow.contains(column, ".,")]
+    marked = [_hopeful(arrow.trim(each, PADDING)) for each in texts if arrow.contains(each, ".,")]
     if not marked:
         return None
-    cells = _hopeful(arrow.trim(pa.concat_arrays(marked), PADDING))
-    point = arrow.matches(cells, NUMBER["."])
-    comma = arrow.matches(cells, NUMBER[","])
-    lead = int((point & ~comma).sum() - (comma & ~point).sum())
-    return "." if lead > 0 else "," if lead < 0 else None
+    cells = pa.concat_arrays(marked)
+    point, comma = (arrow.matches(cells, NUMBER[mark]) for mark in ".,")
+    if lead := int((point & ~comma).sum() - (comma & ~point).sum()):
+        return "." if lead > 0 else ","
+    points, commas = ((point & comma & arrow.matches(cells, mark)).sum() for mark in ("[.]", ","))
+    beside_integers = (point & comma).sum() > points + commas
+    if beside_integers and commas >= MANY and not points:
+        return "."
+    return UNSURE if points and (wary or (beside_integers and points >= MANY)) else None
 
 
 def read_plain(cells: Array, decimal: str | None) -> Floats | None:
     """The cells as numbers, if they all are bare ones: the quick and usual case."""
+    if decimal in (",", UNSURE) and arrow.contains(cells, "."):
+        return None
     if decimal == ",":
-        if arrow.contains(cells, "."):
-            return None
         cells = arrow.replace(cells, ",", ".")
     with suppress(pa.ArrowInvalid):
         arrow.cast(cells[:16], pa.float64())  # Arrow is slow to fail on a whole column of text
@@ -86,15 +99,16 @@ def read_dressed(cells: Array, decimal: str | None) -> tuple[Floats, Bools, froz
     """The numbers (NaN elsewhere), the cells that need another decimal mark, and the units."""
     cells = _hopeful(cells)
     fits = {mark: arrow.matches(cells, pattern) for mark, pattern in NUMBER.items()}
-    good = fits[decimal or "."]
-    if decimal is None:
-        good = good & ~(fits[","] & arrow.matches(cells, ","))
+    mark = "," if decimal == "," else "."
+    good = fits[mark]
+    if decimal != mark:
+        good = good & ~(fits[","] & arrow.matches(cells, "[.,]" if decimal else ","))
     doubtful = (fits["."] | fits[","]) & ~good
     if not good.any():
         return np.full(len(cells), np.nan), doubtful, frozenset()
     cells = arrow.only(cells, good)
     bare = arrow.replace(cells, f"{_UNIT}|{_MINUS}[^0-9]*$", "", regex=True)
-    bare = arrow.replace(bare, f"[^-+0-9eE{decimal or '.'}]", "", regex=True)
+    bare = arrow.replace(bare, f"[^-+0-9eE{mark}]", "", regex=True)
     sizes = np.abs(arrow.to_floats(arrow.replace(bare, ",", ".")))
     negative = arrow.matches(cells, f"[(]|(?:^|[^eE]){_MINUS}")
     units = arrow.replace(cells, f"[-+\u2212()0-9eE.,{_GROUPERS}]+", "", regex=True)

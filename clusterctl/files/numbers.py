@@ -93,8 +93,8 @@ def _diagnosis(cells: Cells, name: str, row: int) -> str:
         return f"is not a number. {remedy}"
     if np.abs(_from_text(arrow.texts([cell]), cells.decimal, ()).values[0]) > LARGEST:
         return f"is out of range: numbers must lie within ±{LARGEST:g}. {remedy}"
-    if cells.decimal is None:
-        return "may have a decimal comma or a thousands separator. Say --decimal , or --decimal ."
+    if cells.decimal in (None, notation.UNSURE):
+        return "may be a decimal or have a thousands separator: say --decimal . or --decimal ,"
     return f"does not fit the decimal mark {cells.decimal!r}. Correct it, or use --decimal or -x"
 
 

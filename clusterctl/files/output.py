@@ -75,7 +75,7 @@ class Output:
             named == "csv" and table.dialect.delimiter == "\t" and was_tsv
         )
         delimiter = output.delimiter if converts else table.dialect.delimiter
-        return replace(output, delimiter=delimiter, decimal=table.decimal or ".")
+        return replace(output, delimiter=delimiter, decimal="," if table.decimal == "," else ".")
 
     def encode(self, columns: dict[str, Array], schema: Schema | None = None) -> Encoded:
         """Whole rows. `schema` has the stored types and notes of any of the columns."""

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from clusterctl.core.threads import thread_count
-from clusterctl.files import notation
+from clusterctl.files import arrow, notation
 from clusterctl.files.arrow import Array
 from clusterctl.files.names import column_names
 from clusterctl.files.parts import Cells, Part
@@ -28,27 +28,34 @@ class ParquetFile:
     def __init__(self, source: Source, reading: Reading) -> None:
         self.source, self.decimal = source, reading.decimal
         with source.seekable() as file:
-            reader = parquet.ParquetFile(file)
-            stored = reader.schema_arrow
-            self.names = column_names(stored.names, source.label)
-            self.schema = pa.schema(map(pa.Field.with_name, stored, self.names), stored.metadata)
+            stored = parquet.ParquetFile(file).schema_arrow
+            self._stored = dict(
+                zip(column_names(stored.names, source.label), stored.names, strict=True)
+            )
+        fields = [field.with_name(name) for field, name in zip(stored, self._stored, strict=True)]
+        keys = [pa.field(key, pa.string()) for key in source.keys if key not in self._stored]
+        self.schema = pa.schema(fields + keys, stored.metadata)
+        self.names = tuple(self.schema.names)
 
     def parts(self, names: Sequence[str]) -> Iterator[Part]:
         """These columns' rows, in at least one part."""
         pa.set_cpu_count(thread_count())
-        start = 0
+        wanted, start = [self._stored[name] for name in names if name in self._stored], 0
         with self.source.seekable() as file:
             reader = parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
-            stored = dict(zip(self.names, reader.schema_arrow.names, strict=True))
-            wanted = [stored[name] for name in names]
             for batch in reader.iter_batches(_batch_rows(reader.metadata), columns=wanted):
                 batch.validate(full=True)
-                columns = {name: batch.column(stored[name]) for name in names}
+                columns = {name: self._column(batch, name) for name in names}
                 yield ParquetPart(columns, start, self.source.label, self.decimal)
                 start += len(batch)
         if not start:
             columns = {name: pa.nulls(0, self.schema.field(name).type) for name in names}
             yield ParquetPart(columns, 0, self.source.label, self.decimal)
+
+    def _column(self, batch: pa.RecordBatch, name: str) -> Array:
+        if name in self._stored:
+            return batch.column(self._stored[name])
+        return pa.repeat(arrow.texts([self.source.keys[name]])[0], len(batch))
 
 
 @dataclass(frozen=True)

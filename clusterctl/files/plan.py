@@ -1,6 +1,6 @@
 """The options' say in the choice of features: before the table is read, and after."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from clusterctl.errors import DataError, UsageError
 from clusterctl.files import choosing as rules
@@ -11,6 +11,10 @@ from clusterctl.files.survey import Survey
 from clusterctl.files.tables import Table
 from clusterctl.files.text import shown
 from clusterctl.settings.tables import Choosing
+
+
+class NoFeaturesError(DataError):
+    """A table with nothing to cluster."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class Plan:
         if options.missing == "marginalize" and not needs.gaps and not saved:
             raise UsageError("--missing marginalize is for mixtures: use skip or mean")
         self.table, self.options, self.needs = table, options, needs
+        if saved and saved.missing == "marginalize" and not needs.gaps:
+            saved = replace(saved, missing="skip")
         self.saved = saved.matched(table) if saved else None
         self.carried = {name: table.find.one(name, "") for name in needs.carried}
         self.weights = table.find.one(weights, "for --weights") if weights else None
@@ -57,6 +63,11 @@ class Plan:
             return self.saved
         if not self.named:
             self.left_out |= rules.unsuitable(self.table, survey, self.candidates)
+        elif self.needs.text:
+            reasons = rules.unsuitable(self.table, survey, self.candidates)
+            self.left_out |= {
+                n: why for n, why in reasons.items() if why in (rules.TEXT, rules.MIXED)
+            }
         names = self._remaining(self.candidates)
         for name in names:
             if (
@@ -83,10 +94,10 @@ class Plan:
     def warnings(self, survey: Survey, features: Features) -> list[str]:
         """What to tell the user about the columns. A likely code for missing may be an error."""
         mixed = [
-            f"column {name!r} is left out: it has numbers, and text such as "
-            f"{shown(survey.tallies[name].examples[0])}. Name it with -x to confirm"
+            f"column {name!r} is left out: it has {reason}, such as "
+            f"{shown(survey.tallies[name].examples[0])}. Correct it, or confirm with -x"
             for name, reason in self.left_out.items()
-            if reason == rules.MIXED
+            if reason in (rules.MIXED, rules.WITH_UNITS) and not self.needs.text
         ]
         named = bool(self.options.columns or self.saved)
         return mixed + check_codes(survey, features.columns, named=named)
@@ -108,9 +119,10 @@ class Plan:
             return remaining
         reasons = [f"{name!r} ({reason})" for name, reason in self.left_out.items()]
         more = f" and {len(reasons) - 8:,} more" if len(reasons) > 8 else ""
-        raise DataError(
+        raise NoFeaturesError(
             f"{self.table.label} has no numeric column to cluster. Left out: "
-            f"{', '.join(reasons[:8])}{more}. Name columns with -c, or check --delimiter"
+            f"{', '.join(reasons[:8])}{more}. Name columns with -c"
+            + (", or check --delimiter" if self.table.dialect else "")
         )
 
     def _missing_rule(self) -> Missing:

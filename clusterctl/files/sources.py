@@ -8,10 +8,11 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
+from urllib.parse import unquote
 
 import pyarrow as pa
 
@@ -40,6 +41,7 @@ class Source:
     path: str
     magic: bytes
     pipe: BinaryIO | None = None
+    keys: dict[str, str] = field(default_factory=dict)  # from folders named like year=2024
 
     @contextmanager
     def seekable(self) -> Iterator[pa.NativeFile]:
@@ -80,7 +82,7 @@ def find_sources(data: str | None, stack: ExitStack, *, once: bool) -> list[Sour
     with explained(data):
         if Path(data).exists() and not (Path(data).is_file() or Path(data).is_dir()):
             return [_piped(data, stack.enter_context(Path(data).open("rb")), stack, once)]
-        return [_stored(path) for path in _paths(data)]
+        return [_stored(path, data) for path in _paths(data)]
 
 
 @contextmanager
@@ -119,9 +121,11 @@ def _tables_in(folder: Path) -> list[str]:
     ]
 
 
-def _stored(path: str) -> Source:
+def _stored(path: str, data: str) -> Source:
+    folders = Path(path).relative_to(data).parts[:-1] if Path(data).is_dir() else ()
+    keys = {key: unquote(value) for key, _, value in (f.partition("=") for f in folders) if value}
     with explained(path), Path(path).open("rb") as file:
-        return Source(path, path, _magic(path, file))
+        return Source(path, path, _magic(path, file), keys=keys)
 
 
 def _piped(label: str, pipe: BinaryIO, stack: ExitStack, once: bool) -> Source:
