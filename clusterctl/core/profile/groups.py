@@ -17,8 +17,12 @@ class Sample:
     """m rows drawn from the groups, each standing for `weights` rows of the table."""
 
     places: Ints  # in the arrangement
-    groups: Ints
     weights: Floats
+    bounds: Ints  # where each group starts among the m
+
+    def span(self, group: int) -> slice:
+        """Where a group's rows are in the sample."""
+        return slice(*self.bounds[group : group + 2].tolist())
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Groups:
 
     def span(self, group: int) -> slice:
         """The places of a group's rows."""
-        return slice(int(self.bounds[group]), int(self.bounds[group + 1]))
+        return slice(*self.bounds[group : group + 2].tolist())
 
     def arrange(self, blocks: Blocks) -> Floats:
         """The columns of blocks that are in memory, as d × n, in which each group is a run."""
@@ -74,5 +78,5 @@ class Groups:
             start + random.choice(size, count, replace=False)
             for start, size, count in zip(self.bounds[:-1], sizes, counts, strict=True)
         ]
-        groups = np.arange(len(sizes)).repeat(counts)
-        return Sample(np.sort(np.concatenate(drawn)), groups, sizes[groups] / counts[groups])
+        weights = (sizes / np.maximum(counts, 1)).repeat(counts)
+        return Sample(np.sort(np.concatenate(drawn)), weights, np.append(0, counts.cumsum()))

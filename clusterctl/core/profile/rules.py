@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import reduce
 from itertools import groupby
 from typing import Literal
 
 import numpy as np
 
-from clusterctl.core.arrays import Bools, Floats, Ints
+from clusterctl.core.arrays import Bools, Floats
+from clusterctl.core.profile.groups import Sample
+
+Cells = Floats | Bools
 
 
 @dataclass(frozen=True)
@@ -49,30 +52,15 @@ class Rule:
         return " and ".join(clauses)
 
 
-@dataclass(frozen=True, eq=False)
 class Feature:
-    """What a rule may test: a column of numbers, or whether a column of text has one value."""
+    """What a rule may test: n arranged numbers, or 1 and 0 for whether text has a given value."""
 
-    column: str
-    cells: Floats | Ints  # of every row, arranged by group
-    places: Ints  # of the sample
-    text: tuple[int, str] | None = None  # the value's code and spelling
-
-    def at(self, places: Ints | slice) -> Floats:
-        """The numbers at these rows; for text, 1 where it has the value and otherwise 0."""
-        cells = self.cells[places]
-        return np.asarray(cells if self.text is None else cells == self.text[0], dtype=np.float64)
-
-    @cached_property
-    def sampled(self) -> Floats:
-        """The numbers in the sample."""
-        return self.at(self.places)
-
-    @cached_property
-    def ranked(self) -> tuple[Floats, Ints]:
-        """The sample's distinct numbers, and each row's place among them. Gaps come after all."""
-        distinct, ranks = np.unique(self.sampled, return_inverse=True)
-        return distinct[~np.isnan(distinct)], ranks
+    def __init__(self, column: str, cells: Cells, sample: Sample, text: str | None = None) -> None:
+        self.column, self.cells, self.text = column, cells, text
+        self.sampled = cells[sample.places].astype(np.float64)
+        distinct, self.ranks = np.unique(self.sampled, return_inverse=True)  # gaps rank last
+        self.distinct = distinct[~np.isnan(distinct)]
+        self.weights_below = np.append(0, np.bincount(self.ranks, sample.weights).cumsum())
 
 
 @dataclass(frozen=True)
@@ -83,7 +71,7 @@ class Bound:
     is_lower: bool
     value: float
 
-    def admits(self, numbers: Floats) -> Bools:
+    def admits(self, numbers: Cells) -> Bools:
         """Which of the feature's numbers are inside."""
         return numbers > self.value if self.is_lower else numbers <= self.value
 
@@ -92,17 +80,14 @@ class Bound:
         """The bound, as the reader sees it."""
         if self.feature.text is None:
             return Condition(self.feature.column, ">" if self.is_lower else "<=", self.value + 0.0)
-        return Condition(self.feature.column, "==" if self.is_lower else "!=", self.feature.text[1])
+        return Condition(self.feature.column, "==" if self.is_lower else "!=", self.feature.text)
 
 
 def measure(box: Sequence[Bound], own: slice) -> Rule | None:
     """The box as a rule for the group whose rows are at these places, tried on all rows."""
     if not box:
         return None
-    first, *others = box
-    matches = np.flatnonzero(first.admits(first.feature.at(slice(None))))
-    for bound in others:
-        matches = matches[bound.admits(bound.feature.at(matches))]
-    hits = int(np.ptp(matches.searchsorted([own.start, own.stop])))
+    matches = reduce(np.logical_and, (bound.admits(bound.feature.cells) for bound in box))
+    hits, everyone = int(np.count_nonzero(matches[own])), int(np.count_nonzero(matches))
     conditions = tuple(bound.condition for bound in box)
-    return Rule(conditions, hits / max(len(matches), 1), hits / (own.stop - own.start))
+    return Rule(conditions, hits / max(everyone, 1), hits / (own.stop - own.start))

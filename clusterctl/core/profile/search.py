@@ -1,4 +1,4 @@
-"""The search for a group's rule: the box with the best F1.
+"""The search for a group's rule: the box with the best F1, which balances precision and coverage.
 
 Columns join one at a time, and after each the ranges are fitted again. The best range of a column
 is a largest-sum run of its bins, by Dinkelbach's method (1967) for maximising a ratio. Last, bounds
@@ -7,100 +7,96 @@ sample, so its cost does not grow with the table.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.profile.groups import Sample
 from clusterctl.core.profile.rules import Bound, Feature
 
-QUANTILES = 200  # of the group's own numbers, at which a range may end
+QUANTILES = 128  # of the group's own numbers, at which a range may end
 LEAST_GAIN = 0.015  # the share by which a bound must raise F1, to be worth reading
 ROUNDING_LOSS = 0.003
 
-
-class Binned(NamedTuple):
-    """A feature's sampled numbers in bins. Bin i is above edge i and up to edge i + 1."""
-
-    feature: Feature
-    edges: Floats  # from -inf to inf
-    bins: NDArray[np.int16]  # m; gaps are in an extra, last bin
+Box = list[Bound]
 
 
-@dataclass(frozen=True)
 class Search:
-    """The search for one group's box, in a sample of m rows."""
+    """The search for one group's box among f features. Rows are those of the sample."""
 
-    own: Floats  # m weights, which are zero outside the group
-    weights: Floats  # m
+    def __init__(self, sample: Sample, group: int, features: Sequence[Feature]) -> None:
+        self.features, self.weights, self.own = features, sample.weights, sample.span(group)
+        self.size = float(self.weights[self.own].sum())
+        own = np.sort([each.ranks[self.own] for each in features])
+        own = own[:, np.linspace(0, own.shape[1] - 1, min(own.shape[1], QUANTILES)).astype(int)]
+        gap = np.array([[len(each.distinct)] for each in features])  # the rank of a missing cell
+        # Bins start on either side of the group's own numbers, so they fit however small it is.
+        self.starts = np.sort(np.minimum(np.hstack([0 * gap, own, own + 1, gap]), gap))
+        bins = np.arange(self.starts.shape[1], dtype=np.int16)
+        self.bin_of_rank = [bins.repeat(each) for each in np.diff(self.starts, append=gap + 1)]
 
-    def box(self, features: Sequence[Feature], most_columns: int) -> list[Bound]:
-        """The bounds of a good box in these features, in the order of their joining."""
-        box: list[Bound] = []
-        binned = {feature: self._binned(feature) for feature in features}
-        for _ in range(most_columns):
-            used = {bound.feature for bound in box}
-            grown = self._grown(box, [binned[each] for each in features if each not in used])
-            for feature in dict.fromkeys(bound.feature for bound in grown if box):
-                grown = self._grown(
-                    [b for b in grown if b.feature is not feature], [binned[feature]]
-                )
+    def box(self, most_columns: int) -> Box:
+        """The bounds of a good box, in the order in which their columns joined."""
+        box: Box = []
+        used: list[int] = []
+        while len(used) < min(most_columns, len(self.features)):
+            grown, new = self._grown(
+                box, [at for at in range(len(self.features)) if at not in used]
+            )
+            for at in [*used, new] if used else []:
+                others = [bound for bound in grown if bound.feature is not self.features[at]]
+                grown, _ = self._grown(others, [at])
             if self.f1(grown) < self.f1(box) * (1 + LEAST_GAIN):
                 break
-            box = grown
+            box, used = grown, [*used, new]
         return self._rounded(self._pruned(box))
 
-    def f1(self, box: Sequence[Bound]) -> float:
+    def f1(self, box: Box) -> float:
         """The harmonic mean of the box's precision and coverage."""
-        inside = self._inside(box)
-        return float(2 * self.own[inside].sum() / (self.weights[inside].sum() + self.size))
+        return self._f1_of(self._inside(box))
 
-    @cached_property
-    def size(self) -> float:
-        """The rows in the group."""
-        return float(self.own.sum())
+    def _f1_of(self, rows: Ints) -> float:
+        weights = self.weights.take(rows)
+        return float(2 * weights[self._members(rows)].sum() / (weights.sum() + self.size))
 
-    @cached_property
-    def members(self) -> Ints:
-        """The group's places in the sample."""
-        return np.flatnonzero(self.own)
-
-    def _inside(self, box: Sequence[Bound]) -> Ints:
-        inside = np.ones(len(self.own), dtype=np.bool_)
+    def _inside(self, box: Box) -> Ints:
+        inside = np.ones(len(self.weights), dtype=np.bool_)
         for bound in box:
             inside &= bound.admits(bound.feature.sampled)
-        return np.flatnonzero(inside)
+        return inside.nonzero()[0]
 
-    def _binned(self, feature: Feature) -> Binned:
-        """Bins that end on either side of the group's quantiles, however small the group is."""
-        distinct, ranks = feature.ranked
-        own = np.sort(ranks[self.members])
-        own = own[np.linspace(0, len(own) - 1, QUANTILES).astype(np.int64)]
-        starts = np.union1d(own, own + 1)
-        starts = starts[(starts > 0) & (starts < len(distinct))]
-        widths = np.diff([0, *starts, len(distinct), len(distinct) + 1])
-        bins = np.arange(len(widths), dtype=np.int16).repeat(widths)[ranks]
-        return Binned(feature, np.concatenate([[-np.inf], distinct[starts - 1], [np.inf]]), bins)
+    def _members(self, rows: Ints) -> slice:
+        """Where the group's own are among ascending rows."""
+        return slice(*rows.searchsorted([self.own.start, self.own.stop]))
 
-    def _grown(self, box: list[Bound], features: Sequence[Binned]) -> list[Bound]:
-        """The box with the best range of any one of these features."""
-        inside = self._inside(box)
-        members, weights = inside[self.own[inside] > 0], self.weights[inside]
-        best, sides = 0.0, []
-        for feature, edges, bins in features:
-            hits = np.bincount(bins[members], self.own[members], len(edges))[:-1]
-            matches = np.bincount(bins[inside], weights, len(edges))[:-1]
-            f1, start, stop = _best_run(hits, matches, self.size, best)
-            if f1 > best:
-                low, high = map(float, edges[[start, stop]])
-                best, sides = f1, [Bound(feature, True, low), Bound(feature, False, high)]
-        return box + [side for side in sides if np.isfinite(side.value)]
+    def _grown(self, box: Box, candidates: list[int]) -> tuple[Box, int]:
+        """The box with the best range of any one of these features, and which that is."""
+        rows = self._inside(box)
+        hits = self._weights_below(candidates, rows[self._members(rows)])
+        best, start, stop = _best_run(hits, self._weights_below(candidates, rows), self.size)
+        at = candidates[best]
+        feature = self.features[at]
+        sides = [
+            Bound(feature, is_lower, float(feature.distinct[rank - 1]))
+            for is_lower, rank in zip((True, False), self.starts[at, [start, stop]], strict=True)
+            if 0 < rank < len(feature.distinct)
+        ]
+        return box + sides, at
 
-    def _pruned(self, box: list[Bound]) -> list[Bound]:
+    def _weights_below(self, candidates: list[int], rows: Ints) -> Floats:
+        """For each of these features, the weight of the rows below the start of each bin."""
+        if len(rows) == len(self.weights):
+            return np.array([self.features[at].weights_below[self.starts[at]] for at in candidates])
+        weights, count = self.weights.take(rows), self.starts.shape[1]
+        binned = (
+            self.bin_of_rank[at].take(self.features[at].ranks.take(rows)) for at in candidates
+        )
+        totals = np.array([np.bincount(bins, weights, count) for bins in binned], dtype=np.float64)
+        return np.hstack([np.zeros((len(totals), 1)), totals[:, :-1].cumsum(axis=1)])
+
+    def _pruned(self, box: Box) -> Box:
         """The box without the bounds that add next to nothing."""
         one_row = min(0.75 / self.size, 0.1)  # a bound that shuts out one row is a fluke
         while box:
@@ -110,39 +106,44 @@ class Search:
             box = rest
         return box
 
-    def _rounded(self, box: list[Bound]) -> list[Bound]:
+    def _rounded(self, box: Box) -> Box:
         """The box with the roundest bounds that do about as well."""
         for index, bound in enumerate(box):
-            enough = self.f1(box) * (1 - ROUNDING_LOSS)
-            for values in _roundings(bound.value):
-                trials = [
-                    [*box[:index], replace(bound, value=v), *box[index + 1 :]] for v in values
-                ]
-                if self.f1(best := max(trials, key=self.f1)) >= enough:
-                    box = best
-                    break
+            box[index] = self._roundest(bound, self._inside(box[:index] + box[index + 1 :]))
         return box
 
+    def _roundest(self, bound: Bound, rows: Ints) -> Bound:
+        """The roundest bound that does about as well as this one, among these rows."""
+        numbers = bound.feature.sampled.take(rows)
 
-def _best_run(
-    hits: ArrayLike, matches: ArrayLike, size: float, f1: float
-) -> tuple[float, int, int]:
-    """The F1, start and stop of the best run of bins, if it beats `f1`; else that and no run."""
-    hits, matches = np.append(0, hits).cumsum(), np.append(0, matches).cumsum()
-    start = stop = 0
+        def f1(trial: Bound) -> float:
+            return self._f1_of(rows.compress(trial.admits(numbers)))
+
+        enough = f1(bound) * (1 - ROUNDING_LOSS)
+        for values in _roundings(bound.value):
+            if f1(best := max((replace(bound, value=each) for each in values), key=f1)) >= enough:
+                return best
+        return bound
+
+
+def _best_run(hits: Floats, matches: Floats, size: float) -> tuple[int, int, int]:
+    """The feature, start and stop of the run with the best F1, from cumulative weights."""
+    f1, best = 0.0, (0, 0, 0)
     while True:
         gain = 2 * hits - f1 * matches  # a run beats f1 if it gains more than f1 × size
-        last = int((gain - np.minimum.accumulate(gain)).argmax())
-        first = int(gain[: last + 1].argmin())
-        found = 2 * (hits[last] - hits[first]) / (matches[last] - matches[first] + size)
+        runs = gain - np.minimum.accumulate(gain, axis=1)
+        at, stop = divmod(int(runs.argmax()), runs.shape[1])
+        start = int(gain[at, : stop + 1].argmin())
+        found = 2 * (hits[at, stop] - hits[at, start])
+        found /= matches[at, stop] - matches[at, start] + size
         if found <= f1:
-            return f1, start, stop
-        f1, start, stop = float(found), first, last
+            return best
+        f1, best = found, (at, start, stop)
 
 
 def _roundings(value: float) -> Iterator[list[float]]:
-    """The numbers either side of a value, with ever more digits, ending at the value itself."""
+    """The numbers either side of a value, with ever more digits."""
     exact = Decimal(repr(value))
-    for digits in range(17):
+    for digits in range(16):
         step = Decimal(1).scaleb(exact.adjusted() - digits)
         yield [float(exact.quantize(step, way)) for way in (ROUND_FLOOR, ROUND_CEILING)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from heapq import merge
 
 import numpy as np
@@ -105,17 +106,17 @@ def profile_clusters(
     contrasts = contrast_columns(columns, groups, sample)
     texts = {each.name: replace(each, codes=each.codes[groups.order]) for each in text}
     values = [common_values(each, groups) for each in texts.values()]
-    features = [Feature(*each, sample.places) for each in zip(names, columns, strict=True)]
+    feature = cache(lambda column: Feature(names[column], columns[column], sample))
 
     def segment(group: int) -> Segment:
         label, size = int(groups.labels[group]), int(groups.sizes[group])
         ranking, notable = _ranked(contrasts, group)
         common = sorted((v for each in values for v in each[group]), key=lambda v: -v.separation)
-        candidates = [features[column] for column in ranking[:RULE_CANDIDATES]]
+        candidates = [feature(column) for column in ranking[:RULE_CANDIDATES]]
         candidates += [_has(texts[v.column], v.value, sample) for v in common[:RULE_CANDIDATES]]
-        search = Search(sample.weights * (sample.groups == group), sample.weights)
-        box = search.box(candidates, settings.rule_columns) if len(notable) or common else []
-        typical = _most_typical(columns, sample.places[search.members], contrasts, group)
+        search = Search(sample, group, candidates)
+        box = search.box(settings.rule_columns) if len(notable) or common else []
+        typical = _most_typical(columns, sample.places[sample.span(group)], contrasts, group)
         return Segment(
             label,
             "noise" if label == NOISE else cluster_names[label] if cluster_names else str(label),
@@ -153,7 +154,7 @@ def _ranked(contrasts: Contrasts, group: int) -> tuple[Ints, Ints]:
 
 
 def _has(column: TextColumn, value: str, sample: Sample) -> Feature:
-    return Feature(column.name, column.codes, sample.places, (column.values.index(value), value))
+    return Feature(column.name, column.codes == column.values.index(value), sample, value)
 
 
 def _most_typical(columns: Floats, places: Ints, contrasts: Contrasts, group: int) -> Ints:
