@@ -86,14 +86,15 @@ def _column_changes(digest: Digest, column: int, powers: Floats) -> list[Change]
     shift, second, fourth = powers[1:] / count
     before = digest.spread[column] / unit
     now = np.sqrt(second - shift**2) if second - shift**2 > 1e-12 * second else 0.0
-    wider = max(before, now) or 1.0
-    moved = _beyond_chance(shift, np.sqrt(wider**2 / count + before**2 / digest.rows))
+
+    # Measured about the training mean, so that one far row in a small batch is not a shift.
+    moved = _beyond_chance(shift, np.sqrt(max(second, 1.0) / count + 1 / digest.rows))
 
     # The variance of a log standard deviation is (kurtosis - 1) / 4n.
     kurtosis = max(digest.kurtosis[column], fourth / second**2 if second**2 else 1.0, 3.0)
     error = np.sqrt((kurtosis - 1) / 4 * (1 / count + 1 / digest.rows))
     stuck = not now and abs(digest.commonest_share[column]) ** (count - 1) < UNLIKELY
-    stretched = 1.0 if stuck else _beyond_chance((now - before) / wider, error)
+    stretched = 1.0 if stuck else _beyond_chance((now - before) / (max(before, now) or 1.0), error)
 
     mean = digest.mean[column]
     return [

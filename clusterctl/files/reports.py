@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,7 +11,8 @@ import numpy as np
 
 from clusterctl.files.atomic import atomic_file
 
-INDENT_UP_TO = 200_000  # bytes; indenting a long array puts every number on a line of its own
+INDENT_UP_TO = 1 << 20  # bytes; nobody reads more
+NUMBERS = re.compile(rb"\[\n[-+\d.e,\s]+\]")  # an indented array; strings hold no line breaks
 
 
 def json_line(value: Any) -> bytes:
@@ -21,8 +23,10 @@ def json_line(value: Any) -> bytes:
 def write_json(path: str, value: Any) -> None:
     """Write dicts, dataclasses, arrays and numbers, atomically."""
     text = json_line(value)
+    if len(text) <= INDENT_UP_TO:
+        text = NUMBERS.sub(_on_one_line, msgspec.json.format(text)) + b"\n"
     with atomic_file(path) as stream:
-        stream.write(text if len(text) > INDENT_UP_TO else msgspec.json.format(text) + b"\n")
+        stream.write(text)
 
 
 def write_delimited(
@@ -35,6 +39,10 @@ def write_delimited(
         writer.writerow(str(cell).lower() if isinstance(cell, bool) else cell for cell in row)
     with atomic_file(path) as stream:
         stream.write(text.getvalue().encode())
+
+
+def _on_one_line(array: re.Match[bytes]) -> bytes:
+    return b"[" + b" ".join(array[0][1:-1].split()) + b"]"
 
 
 def _plain(value: Any) -> Any:
