@@ -7,8 +7,8 @@ the whole search on other weightings of the rows, so neither gains from having s
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.blocks import Block, Blocks, as_blocks
-from clusterctl.core.mixture.contest import LAST_TOP, Contest, Flaw, Standing
+from clusterctl.core.mixture.contest import Contest, Flaw, Standing
 from clusterctl.core.mixture.em import Run
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.problem import Problem
@@ -24,13 +24,13 @@ from clusterctl.core.mixture.race import finish
 from clusterctl.core.mixture.result import MixtureFit, Scores
 from clusterctl.core.mixture.search import Key, Search
 from clusterctl.core.progress import Progress, silent
+from clusterctl.core.scaling import Scaling
 from clusterctl.errors import FitError, UsageError
 from clusterctl.settings.selection import HIGHER_IS_BETTER, SelectionSettings
 
 FOLDS = 5
 REFIT_ROWS = 50_000
 INDEX_ROWS = 3_000
-NEAR_THE_TOP = 2  # local optima make a falling curve this ragged
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +56,13 @@ class Candidate:
         value = self.value(criterion) * (-1 if criterion in HIGHER_IS_BETTER else 1)
         return value if self.eligible and not math.isnan(value) else math.inf
 
+    def unscaled(self, scaling: Scaling, present: Floats) -> "Candidate":
+        """The candidate with its likelihoods in the units of the file."""
+        scores, measures = self.scores.unscaled(scaling, present), dict(self.measures)
+        if "cv" in measures:
+            measures["cv"] += (scores.log_likelihood - self.scores.log_likelihood) / scores.weight
+        return replace(self, scores=scores, measures=measures)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
@@ -64,7 +71,6 @@ class Selection:
     criterion: str
     candidates: tuple[Candidate, ...]
     best: MixtureFit
-    flattens_at: int | None  # if the default range ran out with the score still improving
 
 
 def select_k(
@@ -87,13 +93,9 @@ def select_k(
         agreements = judge.stability([run for _, run in ranking], settings.stability)
         for candidate, agreement in zip(candidates, agreements, strict=True):
             candidate.measures["stability"] = agreement
-    unclear = settings.k is None and candidates[0].scores.k >= LAST_TOP - NEAR_THE_TOP
-    return Selection(
-        criterion=criterion,
-        candidates=candidates,
-        best=MixtureFit.of(contest.problem, ranking[0][1]),
-        flattens_at=_bend(candidates, criterion) if unclear else None,
-    )
+    bend = contest.bend([(each.scores.k, each.loss(criterion)) for each in candidates])
+    best = replace(MixtureFit.of(contest.problem, ranking[0][1]), flattens_at=bend)
+    return Selection(criterion=criterion, candidates=candidates, best=best)
 
 
 class _Judge:
@@ -107,13 +109,17 @@ class _Judge:
         """The candidates and their runs, best first. The best has been run to the end."""
         standings = self.contest.standings()
         if self.criterion == "cv":
-            self._cross_validate([key for key in self.contest.search.entries if key not in self.held_out])
+            self._cross_validate(
+                [key for key in self.contest.search.entries if key not in self.held_out]
+            )
         ranking = [(self._candidate(standing), standing.run) for standing in standings]
         while True:
             ranking.sort(key=lambda pair: (not pair[0].eligible, pair[0].loss(self.criterion)))
             leader, run = ranking[0]
             if math.isinf(leader.loss(self.criterion)):
-                raise FitError(f"no candidate has a {self.criterion} score: try another --criterion")
+                raise FitError(
+                    f"no candidate has a {self.criterion} score: try another --criterion"
+                )
             finished = finish(self.problem, run, self.contest.search.progress)
             if finished.climb.iterations == run.climb.iterations:
                 ranking[0] = self._candidate(Standing(finished, None)), finished
@@ -122,19 +128,12 @@ class _Judge:
             ranking[0] = self._candidate(Standing(finished, flaw)), finished
 
     def stability(self, runs: list[Run], count: int) -> list[float]:
-        """The mean adjusted Rand index between each run's labels and those of bootstrap refits."""
-        from clusterctl.core.metrics.external import compare
+        """How well each run's labels agree with those of `count` refits."""
+        from clusterctl.core.stability import stability
 
-        sample, rng = self._refit_rows, np.random.default_rng(self.problem.settings.seed)
-        rows = self._index_rows.rows[self._index_rows.weights > 0]
-        keys = [(run.k, run.shape) for run in runs]
-        labels = {key: _model(run).predict(rows) for key, run in zip(keys, runs, strict=True)}
-        agreements: dict[Key, list[float]] = {key: [] for key in keys}
-        for _ in range(count):
-            copies = rng.multinomial(self._copies(sample), sample.weights / sample.weights.sum())
-            for key, model in self._refits(copies.astype(float), keys):
-                agreements[key].append(compare(labels[key], model.predict(rows)).ari)
-        return [float(np.mean(each)) if each else math.nan for each in agreements.values()]
+        models = {(run.k, run.shape): _model(run) for run in runs}
+        refit = partial(self._refits, list(models))
+        return stability(self.problem.blocks, models, refit, count, self.problem.settings.seed)
 
     def _candidate(self, standing: Standing) -> Candidate:
         run, scores = standing.run, Scores.of(self.problem, standing.run)
@@ -148,24 +147,29 @@ class _Judge:
 
     def _cross_validate(self, keys: list[Key]) -> None:
         """Find each candidate's log-likelihood per row on rows that its fit did not see."""
-        sample, rng = self._refit_rows, np.random.default_rng(self.problem.settings.seed)
-        folds = rng.permutation(len(sample.rows)) % FOLDS
+        seed = self.problem.settings.seed
+        sample = self.problem.blocks.sample(REFIT_ROWS, seed)
+        folds = np.random.default_rng(seed).permutation(len(sample.rows)) % FOLDS
         totals: dict[Key, list[float]] = {key: [] for key in keys}
         for fold in range(FOLDS):
             rows, weights = sample.rows[folds == fold], sample.weights[folds == fold]
-            for key, model in self._refits(sample.weights * (folds != fold), keys):
+            training = Block(sample.rows[folds != fold], sample.weights[folds != fold])
+            for key, model in self._refits(keys, training):
                 totals[key].append(float((weights * model.score(rows)).sum()))
         for key, each in totals.items():
-            self.held_out[key] = sum(each) / sample.weights.sum() if len(each) == FOLDS else math.nan
+            self.held_out[key] = (
+                sum(each) / sample.weights.sum() if len(each) == FOLDS else math.nan
+            )
 
-    def _refits(self, weights: Floats, keys: list[Key]) -> Iterator[tuple[Key, Mixture]]:
-        """A search from scratch under other weights, for the candidates that these rows allow."""
-        first, kept = self.contest.search, weights > 0
-        if not kept.any():
+    def _refits(self, keys: list[Key], block: Block) -> Iterator[tuple[Key, Mixture]]:
+        """A search from scratch on other rows, for the candidates that they allow."""
+        if not (block.weights @ ~np.isnan(block.rows)).all():
             return
-        blocks = as_blocks(self._refit_rows.rows[kept], weights[kept], gaps=True)
+        first, blocks = self.contest.search, as_blocks(block.rows, block.weights, gaps=True)
         problem = Problem.of(blocks, self.contest.top, self.problem.settings)
-        search = Search(problem, self.contest.shapes, first.cost, strict=True, progress=first.progress)
+        search = Search(
+            problem, self.contest.shapes, first.cost, strict=True, progress=first.progress
+        )
         distinct = search.starts.distinct(self.contest.top)
         search.explore(sorted(key for key in keys if key[0] <= distinct))
         for key, entry in search.entries.items():
@@ -186,13 +190,6 @@ class _Judge:
             return internal.calinski_harabasz(rows, labels, weights=weights)
         return math.nan
 
-    def _copies(self, sample: Block) -> int:
-        return round(float(sample.weights.sum()) / self.problem.floor.row)
-
-    @cached_property
-    def _refit_rows(self) -> Block:
-        return self.problem.blocks.sample(REFIT_ROWS, self.problem.settings.seed)
-
     @cached_property
     def _index_rows(self) -> Block:
         return self.problem.blocks.sample(INDEX_ROWS, self.problem.settings.seed)
@@ -200,11 +197,3 @@ class _Judge:
 
 def _model(run: Run) -> Mixture:
     return Mixture.of(run.climb.components, run.shape)
-
-
-def _bend(candidates: tuple[Candidate, ...], criterion: str) -> int:
-    """The k at which the best score for each k lies farthest below the line between its ends."""
-    scored = [each for each in candidates if math.isfinite(each.loss(criterion))]
-    best = {each.scores.k: each.loss(criterion) for each in reversed(scored)}
-    ks, losses = np.array(sorted(best.items())).T
-    return int(ks[np.argmax(np.interp(ks, ks[[0, -1]], losses[[0, -1]]) - losses)])

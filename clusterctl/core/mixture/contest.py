@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import numpy as np
+
 from clusterctl.core.blocks import Blocks
 from clusterctl.core.kmeans.lloyd import too_few_rows
 from clusterctl.core.mixture.em import Run
@@ -19,6 +21,7 @@ from clusterctl.settings.mixture import SHAPES, MixtureFitting, shapes_named
 Flaw = Literal["collapsed", "outlier"]
 
 FIRST_TOP, WIDENING, LAST_TOP = 9, 7, 30  # the default range of k
+RAGGED = 3  # local optima can put the lowest point of a falling curve this far from its end
 STRAY = 1.5  # rows: a smaller cluster is one row on its own
 
 
@@ -38,6 +41,7 @@ class Contest:
     shapes: tuple[str, ...]
     top: int  # the largest k so far
     limit: int  # the largest that k may become
+    widened: bool = False
     _raced: dict[Key, tuple[Entry, Run]] = field(default_factory=dict)
 
     @classmethod
@@ -79,7 +83,7 @@ class Contest:
             return False
         top = min(self.top + WIDENING, self.limit)
         if keys := self._supported(range(self.top + 1, top + 1)):
-            self.top = top
+            self.top, self.widened = top, True
             self.search.explore(keys)
         return bool(keys)
 
@@ -91,7 +95,9 @@ class Contest:
         arrived = arrive(problem, [entries[key].run for key in new], search.progress)
         known |= dict(zip(new, arrived, strict=True))
         standings = self._ranked(race(problem, list(known.values()), search.cost, search.progress))
-        self._raced = {(s.run.k, s.run.shape): (entries[s.run.k, s.run.shape], s.run) for s in standings}
+        self._raced = {
+            (s.run.k, s.run.shape): (entries[s.run.k, s.run.shape], s.run) for s in standings
+        }
         # One group and a far row are one group. Beside several groups, the row may keep a cluster.
         if (strays := self._strays(standings[0].run)) and standings[0].run.k - strays == 1:
             standings = [
@@ -106,9 +112,18 @@ class Contest:
             )
         return standings
 
+    def bend(self, losses: list[tuple[int, float]]) -> int | None:
+        """Where a curve of (k, loss), best first, flattens, if it was still falling at the end."""
+        if not self.widened or losses[0][0] < LAST_TOP - RAGGED:
+            return None
+        best = {k: loss for k, loss in reversed(losses) if math.isfinite(loss)}
+        ks, curve = np.array(sorted(best.items())).T
+        return int(ks[np.argmax(np.interp(ks, ks[[0, -1]], curve[[0, -1]]) - curve)])
+
     def _ranked(self, runs: list[Run]) -> list[Standing]:
         standings = [
-            Standing(run, "collapsed" if self.problem.collapsed(run).any() else None) for run in runs
+            Standing(run, "collapsed" if self.problem.collapsed(run).any() else None)
+            for run in runs
         ]
         return sorted(
             standings,

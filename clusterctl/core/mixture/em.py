@@ -74,9 +74,7 @@ def advance(blocks: Blocks, runs: Sequence[R], pace: Pace) -> list[R]:
     return advanced
 
 
-def converge(
-    blocks: Blocks, run: R, pace: Pace, watch: Callable[[R], None] = lambda _: None
-) -> R:
+def converge(blocks: Blocks, run: R, pace: Pace, watch: Callable[[R], None] = lambda _: None) -> R:
     """The run when it is over. `watch` sees its start and every iteration."""
     while not is_over(run.climb, pace):
         before, (run,) = run, advance(blocks, [run], pace)

@@ -10,13 +10,13 @@ from clusterctl.core.blocks import Blocks, as_blocks
 from clusterctl.core.kmeans.lloyd import too_few_rows
 from clusterctl.core.mixture import moves
 from clusterctl.core.mixture.climb import Pace
+from clusterctl.core.mixture.contest import Contest
 from clusterctl.core.mixture.em import Run, converge
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.problem import Problem
 from clusterctl.core.mixture.race import arrive, finish
 from clusterctl.core.mixture.result import MixtureFit
 from clusterctl.core.mixture.search import Search
-from clusterctl.core.mixture.contest import Contest
 from clusterctl.core.mixture.variational import fit_variational
 from clusterctl.core.progress import Progress, silent
 from clusterctl.errors import DataError, UsageError
@@ -44,25 +44,43 @@ def fit_gmm(
     blocks = as_blocks(data, weights, gaps=True)
     if start is None and settings.init not in (None, *STARTS):
         raise UsageError(f"init must be one of {', '.join(STARTS)}; pass other starts as `start`")
-    if start is not None:
-        problem, run = _from_start(blocks, settings, start)
-    elif settings.chooses:
-        contest = Contest.of(blocks, settings, settings.k, "bic", progress)
-        while contest.widen((run := contest.standings()[0].run).k):
-            pass
-        problem = contest.problem
-    else:
+    if start is None and settings.chooses:
+        return _chosen(blocks, settings, trace, progress)
+    if start is None:
         problem, run = _searched(blocks, settings, trace, progress)
+    else:
+        problem, run = _from_start(blocks, settings, start)
     if settings.bayesian:
         return _bayesian(problem, run, trace, progress)
     # A start that the user names gets textbook EM, which can be followed and compared.
-    pace = problem.pace._replace(momentum=start is None and settings.init is None)
+    return _completed(problem, run, start is None and settings.init is None, trace, progress)
+
+
+def _chosen(
+    blocks: Blocks, settings: MixtureSettings, trace: bool, progress: Progress
+) -> MixtureFit:
+    """The fit that `select_k` would choose by BIC."""
+    if settings.init or settings.n_init:
+        raise UsageError("--init and --n-init need one k and one shape: add -k N")
+    contest = Contest.of(blocks, settings, settings.k, "bic", progress)
+    while contest.widen((standings := contest.standings())[0].run.k):
+        pass
+    fit = _completed(contest.problem, standings[0].run, True, trace, progress)
+    losses = [(each.run.k, contest.search.cost(each.run)) for each in standings if not each.flaw]
+    return replace(fit, flattens_at=contest.bend(losses))
+
+
+def _completed(
+    problem: Problem, run: Run, momentum: bool, trace: bool, progress: Progress
+) -> MixtureFit:
+    """A run taken to its end. One that the search has not tested is repaired if it collapses."""
     if trace:
         run = Run.at(run.start, run.shape, problem.floor.variances)
     elif run.climb.iterations >= 0:
         return MixtureFit.of(problem, finish(problem, run, progress))
+    pace = problem.pace._replace(momentum=momentum)
     run, history = _followed(problem, run, pace, trace, progress)
-    rng = np.random.default_rng(settings.seed)
+    rng = np.random.default_rng(problem.settings.seed)
     for _ in range(REPAIRS if pace.max_iter else 0):
         moments = run.climb.moments
         singular = problem.floor.singular(run.climb.components, moments)
@@ -101,7 +119,9 @@ def _searched(
     problem, count = search.problem, settings.n_init or NAMED_STARTS
     if count == 1 or k == 1 or settings.bayesian:
         k = search.starts.distinct(k)
-        start = search.starts.draw(settings.init or "kmeans", k, np.random.default_rng(settings.seed))
+        start = search.starts.draw(
+            settings.init or "kmeans", k, np.random.default_rng(settings.seed)
+        )
         return problem, Run.at(start, shape, problem.floor.variances)
     if settings.init or settings.n_init:
         search.restart([(k, shape)], [settings.init or STARTS[i % 3] for i in range(count)])

@@ -70,7 +70,8 @@ class Floor:
         if is_aligned(components):
             spreads, expected = variances_of(components) / self.scale**2, self.constant.sum()
         else:
-            spreads = np.linalg.eigvalsh(components[:, MATRIX:] / self.scale / self.scale[:, None])
+            standard = components[:, MATRIX:] / self.scale / self.scale[:, None]
+            spreads = np.asarray(np.linalg.eigvalsh(standard), float)
             spreads -= 1e-15 * spreads[:, -1:]  # what rounding may have left of a zero
             expected = len(self.redundant)
         flat: Bools = (spreads <= level).sum(axis=1) > expected

@@ -29,8 +29,8 @@ class Rows(NamedTuple):
 
 def by_pattern(rows: Floats, weights: Floats) -> tuple[Rows, Ints | slice]:
     """n × d rows and their weights for the kernels, and the order that they were put in."""
-    columns = np.require(rows.T, requirements="CW")
-    weights = np.require(weights, requirements="CW")
+    columns = np.require(rows.T, requirements=["C", "W"])
+    weights = np.require(weights, requirements=["C", "W"])
     missing = np.isnan(columns)
     if not missing.any():
         return Rows(columns, weights, np.zeros(0, int), np.zeros((0, 1), int)), slice(None)

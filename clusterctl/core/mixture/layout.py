@@ -56,3 +56,10 @@ def recast(components: Floats, aligned: bool) -> Floats:
         return components
     covariances = variances_of(components) if aligned else matrices_of(components)
     return packed(sizes_of(components), components[:, MEAN], covariances)
+
+
+def widened(components: Floats, variances: Floats) -> Floats:
+    """The components with d variances added to each covariance."""
+    wider = components.copy()
+    wider[:, MATRIX:] += variances if is_aligned(components) else np.diag(variances)
+    return wider

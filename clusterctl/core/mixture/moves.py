@@ -10,7 +10,15 @@ from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.mixture.expectation import PerRow, densities_of, expect
 from clusterctl.core.mixture.floor import Floor
 from clusterctl.core.mixture.gaps import Rows
-from clusterctl.core.mixture.layout import MATRIX, MEAN, SIZE, is_aligned, sizes_of, variances_of
+from clusterctl.core.mixture.layout import (
+    MATRIX,
+    MEAN,
+    SIZE,
+    is_aligned,
+    sizes_of,
+    variances_of,
+    widened,
+)
 
 APART = 0.8  # deviations from a split component's mean to each half's, as for a cut Gaussian
 NEIGHBOURS = 8  # the components with which each one may merge
@@ -46,8 +54,7 @@ def regrow(components: Floats, k: int, floor: Floor, rng: np.random.Generator) -
 
 def plant(components: Floats, floor: Floor, rows: Rows, rng: np.random.Generator) -> Floats:
     """Add a small component at a row that is drawn by how badly the mixture explains it."""
-    n, components = len(rows.weights), components.copy()
-    components[:, MATRIX:] += floor.variances if is_aligned(components) else np.diag(floor.variances)
+    n, components = len(rows.weights), widened(components, floor.variances)
     out = PerRow(np.empty(n, int), np.empty(n), np.empty((n, 0)))
     expect(rows, densities_of(components), out)
     row = np.where(rows.weights > 0, rng.gumbel(size=n) - out.log_densities, -np.inf).argmax()

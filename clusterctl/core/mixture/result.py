@@ -77,6 +77,9 @@ class MixtureFit:
     present: Floats  # d: the weight of the rows that have each column
     collapsed: Ints  # clusters whose covariance the rows do not determine
     redundant: Ints  # columns that are constant, or a linear function of earlier ones
+    flattens_at: int | None = (
+        None  # the k, if the widest range ended with the score still improving
+    )
     bound: float | None = None  # on the log evidence, of a Bayesian fit
     steps: tuple[Step, ...] = ()  # if traced: the start, then every iteration
 

@@ -54,7 +54,9 @@ def _candidates(
         np.isnan(block.rows).any(axis=1), 1.0, 2 * (peaks[labels] - log_densities) / pilot.width
     )
     rarity = 1 / (len(peaks) * np.maximum(pilot.weights, 1e-4))
-    chances = (EVEN + SMALL * rarity[labels] + FAR * distances.clip(0, 1e9)) * block.weights / weight
+    chances = (
+        (EVEN + SMALL * rarity[labels] + FAR * distances.clip(0, 1e9)) * block.weights / weight
+    )
     draws = np.random.default_rng((seed, block.start)).random(len(chances))
     kept = np.flatnonzero(draws < size * chances)
     return block.rows[kept], block.weights[kept], chances[kept], draws[kept]

@@ -88,7 +88,9 @@ class Search:
                 break
             self.entries |= dict(zip(active, in_parallel(self._resumed, active), strict=True))
             kinds = IN_COMPANY if len(by_k) > 1 else ALONE
-            improved = {k for k, _ in self._round([(key, kind) for key in active for kind in kinds])}
+            improved = {
+                k for k, _ in self._round([(key, kind) for key in active for kind in kinds])
+            }
             groups = [group for group in by_k if group[0][0] in improved and len(group) > 1]
             self._spread(groups, lambda k: self._best_at(k)[0].run.climb.moments)
 
@@ -101,6 +103,9 @@ class Search:
         estimate = self.cost(entry.run) + self.problem.optimism(entry.run, self.sample)
         return bool(entry.collapsed.any()), estimate + 2 * (entry.run.climb.objective - entry.merit)
 
+    def _moments(self, key: Key) -> Floats | None:
+        return self.entries[key].run.climb.moments if key in self.entries else None
+
     def _best_at(self, k: int) -> list[Entry]:
         keys = [key for key in self.entries if key[0] == k]
         return [self.entries[key] for key in sorted(keys, key=self._rank)]
@@ -110,7 +115,12 @@ class Search:
 
         def attempt(group: Sequence[Key]) -> list[tuple[Key, Entry | None]]:
             start = start_for(group[0][0])
-            return [(key, self._attempt(key, start, GLANCE, SHORT_RUN)) for key in group]
+            own = {key for key in group if self._moments(key) is start}
+            return [
+                (key, self._attempt(key, start, GLANCE, SHORT_RUN))
+                for key in group
+                if key not in own
+            ]
 
         for results in list(in_parallel(attempt, groups[::-1])):
             self.entries |= {key: entry for key, entry in results if entry}
@@ -139,7 +149,7 @@ class Search:
 
     def _start(self, key: Key, kind: str, rng: Generator) -> Floats | None:
         """A challenger's start, if the candidates that it needs exist."""
-        k, shape = key
+        k = key[0]
         if kind in ("kmeans", "kmeans++", "random"):
             return self.starts.draw(kind, k, rng)
         if kind in ("breathe", "plant"):

@@ -49,7 +49,7 @@ def rows_needed(shape: str, d: int) -> int:
 
 def in_words(shape: str, k: int, d: int) -> str:
     """What the name says about k clusters in d columns."""
-    volume, form, orientation = shape
+    volume, form, orientation = list(shape)
     if k == 1:
         kind = "round" if form == "I" else "uncorrelated" if orientation == "I" else "correlated"
         return "one Gaussian" if d == 1 else f"one {kind} Gaussian"

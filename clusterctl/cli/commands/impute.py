@@ -1,0 +1,40 @@
+"""`clusterctl impute`."""
+
+from clusterctl.cli.command import command
+from clusterctl.cli.screen import screen
+from clusterctl.settings.jobs import Applying, Options, Running, Summarising
+from clusterctl.settings.tables import Labelling, Reading
+
+
+@command(
+    Applying, Reading, Labelling, Summarising, Running, without=("labels_only", "keep", "name")
+)
+def impute(options: Options) -> None:
+    """Fill the gaps in a saved mixture's columns, and leave every other cell as it was.
+
+    A gap gets its mean under the mixture, given the cells that its row has.
+
+    $ clusterctl impute model.json gappy.csv -o filled.csv
+    """
+    from clusterctl.cli.layout import counted
+    from clusterctl.cli.mixture.saved import load_mixture
+    from clusterctl.cli.outputs import PREVIEW_HINT, open_checked, previewing
+    from clusterctl.files.reports import write_json
+    from clusterctl.files.rows import fill_gaps
+
+    model, features = load_mixture(options.applying.model, "impute")
+    output = options.labelling.output
+    with open_checked(options) as table:
+        applied = fill_gaps(
+            table,
+            features,
+            model.impute,
+            options.labelling,
+            preview=previewing(output),
+            progress=screen.progress_beside_rows(output),
+        )
+    filled = dict(zip(features.names, map(int, applied.gaps), strict=True))
+    if path := options.summarising.summary:
+        write_json(path, {"columns": features.columns, "rows": applied.rows, "filled": filled})
+    done = f"Filled {counted(sum(filled.values()), 'cell')} in {counted(applied.rows, 'row')}."
+    screen.show([done, *([PREVIEW_HINT] if previewing(output) else [])])

@@ -1,0 +1,47 @@
+"""`clusterctl sample`."""
+
+from collections.abc import Iterator
+
+from clusterctl.cli.command import command
+from clusterctl.cli.screen import screen
+from clusterctl.errors import DataError
+from clusterctl.settings.jobs import Applying, Options, Running
+from clusterctl.settings.mixture import SampleSettings
+from clusterctl.settings.tables import Labelling
+
+BATCH_CELLS = 2**19
+
+
+@command(Applying, Labelling, Running, without=("labels_only", "keep"))
+def sample(settings: SampleSettings, options: Options) -> None:
+    """Draw new rows from a saved mixture, each with the cluster that it came from.
+
+    The rows are in the units of the training file, so --log is undone.
+
+    $ clusterctl sample model.json --rows 10000 --seed 7 -o synthetic.csv
+    """
+    import numpy as np
+
+    from clusterctl.cli.mixture.saved import load_mixture
+    from clusterctl.cli.outputs import PREVIEW_HINT, check_outputs, previewing
+    from clusterctl.core.arrays import Columns
+    from clusterctl.files.rows import write_arrays
+
+    check_outputs(options)
+    model, features = load_mixture(options.applying.model, "sample")
+    labelling, random = options.labelling, np.random.default_rng(settings.seed)
+    if labelling.column in features.names:
+        raise DataError(f"the model has a column called {labelling.column}: add --name NAME")
+    size = max(BATCH_CELLS // model.width, 1)
+
+    def batches() -> Iterator[Columns]:
+        for done in range(0, settings.rows or 1, size):
+            rows, clusters = model.sample(min(size, settings.rows - done), random)
+            for name in features.log:
+                rows[:, features.spans[name]] = np.expm1(rows[:, features.spans[name]])
+            columns = dict(zip(features.names, np.ascontiguousarray(rows.T), strict=True))
+            yield columns | {labelling.column: clusters}
+
+    preview = previewing(labelling.output)
+    write_arrays(batches(), labelling, preview=preview)
+    screen.show([model.in_words(), *([PREVIEW_HINT] if preview else [])])

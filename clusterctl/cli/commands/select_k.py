@@ -1,0 +1,32 @@
+"""`clusterctl select-k`."""
+
+from clusterctl.cli.command import command
+from clusterctl.errors import UsageError
+from clusterctl.settings.jobs import REPORTING, Options, Saving
+from clusterctl.settings.selection import SelectionOutputs, SelectionSettings
+from clusterctl.settings.tables import Weighting
+
+
+@command(*REPORTING, Weighting, Saving)
+def select_k(settings: SelectionSettings, outputs: SelectionOutputs, options: Options) -> None:
+    """Find how many clusters there are, and of what shape.
+
+    It compares Gaussian mixtures of each k and covariance shape, or k-means partitions, and writes
+    one row for each, best first. A candidate that could no longer win is stopped early and marked.
+    -m saves the winner.
+
+    $ clusterctl select-k --criterion bic data.csv
+    $ clusterctl select-k data.csv -k 2..12 --covariance full,diag -m best.json --plot bic.png
+    $ clusterctl select-k data.csv --method kmeans --print-k
+    """
+    from clusterctl.cli.job import open_job
+    from clusterctl.cli.mixture.choosing import choose_kmeans, choose_mixture
+    from clusterctl.files.dataset import Needs
+
+    mixtures = settings.method == "gmm"
+    if not mixtures and "reg" in options.given:
+        raise UsageError("--reg needs --method gmm")
+    if outputs.print_k and options.reporting.json:
+        raise UsageError("--print-k writes a bare number: leave out --json")
+    with open_job(options, needs=Needs(gaps=mixtures), auto_scale=not mixtures) as job:
+        (choose_mixture if mixtures else choose_kmeans)(job, settings, outputs.print_k)

@@ -1,0 +1,1 @@
+"""What fit-gmm and select-k read, say, write and draw besides rows."""
