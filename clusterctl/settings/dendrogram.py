@@ -5,7 +5,7 @@ from typing import Literal
 
 from clusterctl.errors import UsageError
 from clusterctl.settings.metric import Distance, Measured, parse_distance
-from clusterctl.settings.options import option
+from clusterctl.settings.options import Settings, option
 
 Linkage = Literal[
     "ward", "single", "complete", "average", "weighted", "centroid", "median", "genie", "divisive"
@@ -41,3 +41,21 @@ class DendrogramSettings(Measured):
             raise UsageError("-k and --height each cut the tree: give one of them")
         if self.linkage != "genie" and self.gini != DendrogramSettings.gini:
             raise UsageError("--gini needs --linkage genie")
+
+    @property
+    def cuts(self) -> bool:
+        """Whether the tree is to be cut."""
+        return self.k is not None or self.height is not None
+
+
+@dataclass(frozen=True, kw_only=True)
+class DendrogramOutputs(Settings):
+    """Writing"""
+
+    tree: str | None = option(None, "Also write the merges as a table.", metavar="FILE")
+    leaf_names: str | None = option(
+        None, "The column that names the rows in the picture.", metavar="COLUMN"
+    )
+    plot_kind: Literal["tree", "clusters"] = option(
+        "tree", "Draw the tree, or the rows by cluster."
+    )

@@ -5,7 +5,7 @@ from typing import Literal
 
 from clusterctl.errors import UsageError
 from clusterctl.settings.metric import Distance, Measured, parse_distance
-from clusterctl.settings.options import MAX_CLUSTERS, option
+from clusterctl.settings.options import MAX_CLUSTERS, Settings, option
 
 Selection = Literal["eom", "leaf"]
 
@@ -51,3 +51,13 @@ class HdbscanSettings(Measured):
             raise UsageError(
                 "-k selects the clusters by itself: leave out --selection and --merge-distance"
             )
+
+
+@dataclass(frozen=True, kw_only=True)
+class HdbscanOutputs(Settings):
+    """Writing"""
+
+    tree: str | None = option(None, "Also write the condensed tree as a table.", metavar="FILE")
+    plot_kind: Literal["condensed", "clusters", "spanning"] = option(
+        "condensed", "Draw the condensed tree, the rows by cluster, or the spanning tree."
+    )

@@ -2,5 +2,5 @@
 
     spanning tree -> levels -> condensed tree -> selected clusters -> model
 
-`size` chooses the minimum cluster size, and `fringe` extends the clusters, when no size is given.
+When no minimum cluster size is given, `size` chooses one by the `evidence` for its clusters.
 """

@@ -1,17 +1,23 @@
 """The whole of HDBSCAN, from rows to a model. All but the spanning tree takes linear time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clusterctl.core.arrays import NOISE, Bools, Floats, Ints, as_rows, as_weights
-from clusterctl.core.hdbscan.fringe import FRINGE, extend, typical_levels
+from clusterctl.core.arrays import NOISE, Floats, Ints, as_rows, as_weights
+from clusterctl.core.hdbscan.evidence import evidence
 from clusterctl.core.hdbscan.levels import SLACK, CondensedTree, Levels, condense
-from clusterctl.core.hdbscan.model import HdbscanModel, Places
-from clusterctl.core.hdbscan.select import ROOT, join_within, most_prominent, prominence, select
-from clusterctl.core.hdbscan.size import Choice, choose_size
+from clusterctl.core.hdbscan.members import (
+    FRINGE,
+    typical_levels,
+    with_fringes,
+    with_noise_assigned,
+)
+from clusterctl.core.hdbscan.model import Hdbscan, Places
+from clusterctl.core.hdbscan.select import ROOT, highest_splits, join_within, select
+from clusterctl.core.hdbscan.size import best_size, best_size_for
 from clusterctl.core.hdbscan.trees import owners
 from clusterctl.core.hierarchy.groups import coordinates, number_groups, smallest_rows
 from clusterctl.core.hierarchy.merges import Links
@@ -19,7 +25,6 @@ from clusterctl.core.model import numbers_by_size
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
-from clusterctl.core.spatial.nearest import nearest
 from clusterctl.core.spatial.spanning import spanning_tree
 from clusterctl.errors import FitError
 from clusterctl.settings.hdbscan import HdbscanSettings
@@ -30,13 +35,12 @@ MIN_SAMPLES = 5
 
 @dataclass(frozen=True, eq=False)
 class HdbscanFit:
-    """The model, where the n rows hang in it, and the settings that were chosen."""
+    """The model, and where the n rows hang in it."""
 
-    model: HdbscanModel
+    model: Hdbscan
     places: Places
     edges: Links  # the spanning tree, ascending, between the model's rows
-    min_cluster_size: int
-    fringe: float
+    settings: HdbscanSettings  # with what was chosen filled in, so that they repeat the fit
     one_group: bool  # the tree has no split, or none that chance could not have made
 
     @property
@@ -55,7 +59,8 @@ class HdbscanFit:
         return self.model.outlier_scores_at(self.places)
 
 
-class _Points(NamedTuple):
+@dataclass(frozen=True)
+class _Points:
     """The m distinct rows of positive weight, and their spanning tree."""
 
     index: Index
@@ -81,123 +86,108 @@ def fit_hdbscan(
 ) -> HdbscanFit:
     """Cluster n × d rows. A row of weight w counts as w copies."""
     rows, settings = as_rows(data), settings or HdbscanSettings()
-    counted = as_weights(weights, len(rows)) > 0
-    used = rows if counted.all() else rows[counted]
-    given = None if weights is None else as_weights(weights, len(rows))[counted]
-    index = Index.of(used, Metric.of(settings), given)
-    min_samples = settings.min_samples or min(MIN_SAMPLES, settings.min_cluster_size or MIN_SAMPLES)
-    _check_enough(index, settings, min(min_samples, len(used)))
-    *links, core = spanning_tree(index, min_samples, progress)
-    edges = Links._make(links)
-    points = _Points(index, used.take(index.first, 0), edges.take(np.argsort(edges.height)), core)
+    counts = as_weights(weights, len(rows))
+    used = slice(None) if counts.all() else counts > 0
+    index = Index.of(rows[used], Metric.of(settings), counts[used])
+    settings = _with_defaults(settings, index)
+    first, second, length, core = spanning_tree(index, settings.min_samples or 0, progress)
     progress("selecting clusters", 0, None)
-    choice, condensed = _condense(points, settings)
-    chosen = _select(condensed, points, settings, choice)
-    fringe = settings.fringe
-    if fringe is None:
-        fringe = 0.0 if settings.min_cluster_size else FRINGE
-    model = _model(condensed, points, chosen, settings, min_samples, fringe)
-    places = model.places_of(index.inverse) if counted.all() else model.place(rows)
-    return HdbscanFit(model, places, points.edges, choice.size, fringe, not choice.splits)
+    edges = Links(first, second, length).take(np.argsort(length))
+    points = _Points(index, rows[used].take(index.first, 0), edges, core)
+    condensed, size = _condense(points, settings)
+    model = _model(condensed, points, _select(condensed, points, settings, size), settings)
+    places = model.places_of(index.inverse) if counts.all() else model.place(rows)
+    one_group = size is None or len(condensed.tree.parent) == 1
+    return HdbscanFit(model, places, edges, replace(settings, min_cluster_size=size), one_group)
 
 
-def _check_enough(index: Index, settings: HdbscanSettings, min_samples: int) -> None:
-    total = index.weights.sum()
-    for flag, need in (
-        ("--min-cluster-size", settings.min_cluster_size or 0),
-        ("--min-samples", settings.min_samples or min_samples),
-    ):
-        if total < need * SLACK:
-            remedy = "lower it" if total == len(index.inverse) else "lower it, or raise the weights"
-            raise FitError(f"{flag} {need} is more than all {total:,.10g} rows: {remedy}")
-
-
-def _condense(points: _Points, settings: HdbscanSettings) -> tuple[Choice, _Condensed]:
-    """The tree at the given size; else at one that has -k leaves; else at the best."""
-    sizes = [settings.min_cluster_size] if settings.min_cluster_size else [MIN_SAMPLES, 2]
-    for size in sizes:
-        levels, entries = Levels.of(points.edges, points.core, points.index.weights, size)
-        choice = Choice(size, True)
-        if not (settings.min_cluster_size or settings.k):
-            choice = choose_size(levels, entries, points.index, points.rows, size, settings.selection)
-        tree, _, home = condense(levels, choice.size)
-        if len(tree.leaves) >= (settings.k or 1):
-            nodes = home.take(entries)
-            # A component that is too small falls apart at the level at which it is shed.
-            shed = levels.shed_at(choice.size).take(entries)
-            splits = choice.splits and len(tree.parent) > 1
-            return Choice(choice.size, splits), _Condensed(tree, nodes, shed)
-    raise FitError(
-        f"-k {settings.k} asks for more clusters than the tree has ({len(tree.leaves)} of "
-        f"{size} rows or more): lower -k, --min-cluster-size or --min-samples"
+def _with_defaults(settings: HdbscanSettings, index: Index) -> HdbscanSettings:
+    size, rows, total = settings.min_cluster_size, len(index.inverse), index.weights.sum()
+    min_samples = settings.min_samples or min(
+        MIN_SAMPLES, size or MIN_SAMPLES, max(rows, int(total))
     )
+    for flag, need in (("--min-cluster-size", size or 0), ("--min-samples", min_samples)):
+        if total < need * SLACK:
+            whole = f"the {rows:,} rows" if total == rows else f"the total weight, {total:,.6g}"
+            raise FitError(f"{flag} {need} is more than {whole}: lower it")
+    fringe = (0.0 if size else FRINGE) if settings.fringe is None else settings.fringe
+    return replace(settings, min_samples=min_samples, fringe=fringe)
+
+
+def _condense(points: _Points, settings: HdbscanSettings) -> tuple[_Condensed, int | None]:
+    """The tree and its minimum cluster size: None if no size gives more than one group."""
+    size, k = settings.min_cluster_size, settings.k or 1
+    least = size or (2 if k > 1 else MIN_SAMPLES)
+    levels, entries = Levels.of(points.edges, points.core, points.index.weights, least)
+    if settings.k == 1:
+        size = least
+    elif size is None:
+        found = evidence(levels, entries, points.index, points.rows)
+        if k > 1:
+            size = best_size_for(levels, found, least, k)
+        else:
+            size = best_size(levels, found, least, settings.selection)
+    tree, _, home = condense(levels, size or least)
+    if len(tree.leaves) < k:
+        raise FitError(
+            f"-k {k} asks for more clusters than the tree has ({len(tree.leaves):,} of {size} "
+            "rows or more): lower -k, --min-cluster-size or --min-samples"
+        )
+    return _Condensed(tree, home.take(entries), levels.shed_at(size or least).take(entries)), size
 
 
 def _select(
-    condensed: _Condensed, points: _Points, settings: HdbscanSettings, choice: Choice
+    condensed: _Condensed, points: _Points, settings: HdbscanSettings, size: int | None
 ) -> Ints:
-    tree, nodes, levels = condensed
+    tree, single = condensed.tree, settings.allow_single_cluster
     if settings.k:
-        first_rows = smallest_rows(coordinates(points.index, points.rows), nodes, len(tree.size))
-        rank = numbers_by_size(np.zeros(len(first_rows)), first_rows).astype(np.float64)
-        heights = prominence(tree, nodes, levels, points.index.weights)
-        return most_prominent(tree, settings.k, heights, rank)
-    if not choice.splits and not settings.min_cluster_size:
+        rows = coordinates(points.index, points.rows)
+        smallest = smallest_rows(rows, condensed.nodes, len(tree.size))
+        return highest_splits(tree, settings.k, numbers_by_size(np.zeros(len(smallest)), smallest))
+    if size is None or (len(tree.parent) == 1 and settings.assign_noise):
         return ROOT
-    chosen = select(tree, settings.selection, settings.allow_single_cluster)
-    within = as_number(settings.merge_distance or 0)
-    return join_within(tree, chosen, within, settings.allow_single_cluster)
+    chosen = select(tree, settings.selection, single)
+    return join_within(tree, chosen, as_number(settings.merge_distance or 0), single)
+
+
+def _members(
+    condensed: _Condensed, points: _Points, chosen: Ints, settings: HdbscanSettings
+) -> tuple[Ints, Floats]:
+    """Each point's position in `chosen`, or -1, and the level to which each cluster reaches."""
+    (tree, nodes, levels), fringe = condensed, settings.fringe or 0
+    groups = owners(tree.parent, chosen).take(nodes)
+    typical = typical_levels(groups, levels, points.index.weights, len(chosen))
+    if 0 in chosen:  # no sibling ends the root, so only a fringe can
+        least = max(as_number(settings.merge_distance or 0), levels.min())
+        reach = np.maximum((fringe or FRINGE) * typical, least)
+        return np.where(levels <= reach, 0, NOISE), reach
+    if fringe and not settings.assign_noise:
+        groups = with_fringes(groups, points.edges, fringe * typical)
+    return groups, np.maximum(tree.top[chosen], fringe * typical)
 
 
 def _model(
-    condensed: _Condensed,
-    points: _Points,
-    chosen: Ints,
-    settings: HdbscanSettings,
-    min_samples: int,
-    fringe: float,
-) -> HdbscanModel:
-    index, (tree, nodes, levels) = points.index, condensed
-    groups, reach = _members(condensed, points, chosen, settings, fringe)
+    condensed: _Condensed, points: _Points, chosen: Ints, settings: HdbscanSettings
+) -> Hdbscan:
+    index = points.index
+    groups, reach = _members(condensed, points, chosen, settings)
     inside = groups != NOISE
-    if settings.assign_noise and inside.any():
-        groups = _assign_noise(points, groups, inside)
+    if settings.assign_noise:
+        groups = with_noise_assigned(groups, points.rows, index.metric)
     numbers = number_groups(coordinates(index, points.rows), index.weights, groups, len(chosen))
     order = np.argsort(numbers)
-    return HdbscanModel(
+    return Hdbscan(
         clusters=np.arange(len(chosen)),
         metric=index.metric,
-        min_samples=min_samples,
+        min_samples=settings.min_samples or 1,
         assign_noise=settings.assign_noise,
-        tree=tree,
+        tree=condensed.tree,
         selected=chosen[order],
         reach=reach[order],
         rows=points.rows,
         weights=index.weights,
-        nodes=nodes,
-        levels=levels,
+        nodes=condensed.nodes,
+        levels=condensed.levels,
         groups=np.append(numbers, NOISE).take(groups),
         inside=inside,
     )
-
-
-def _members(
-    condensed: _Condensed, points: _Points, chosen: Ints, settings: HdbscanSettings, fringe: float
-) -> tuple[Ints, Floats]:
-    """Each point's position in `chosen`, or -1, and the level to which each cluster reaches."""
-    tree, nodes, levels = condensed
-    groups = owners(tree.parent, chosen).take(nodes)
-    typical = typical_levels(groups, levels, points.index.weights, len(chosen))
-    if 0 in chosen:  # no sibling ends the root, so it is all fringe
-        reach = np.maximum(max(fringe or FRINGE, 1) * typical, as_number(settings.merge_distance or 0))
-        return np.where(levels <= np.maximum(reach, levels.min()), 0, NOISE), reach
-    if fringe and len(chosen) and not settings.assign_noise:
-        groups = extend(groups, points.edges, fringe * typical)
-    return groups, np.maximum(tree.top[chosen], fringe * typical)
-
-
-def _assign_noise(points: _Points, groups: Ints, inside: Bools) -> Ints:
-    members = Index.of(points.rows[inside], points.index.metric)
-    groups = groups.copy()
-    groups[~inside] = groups[inside][members.first[nearest(members, points.rows[~inside])[0]]]
-    return groups

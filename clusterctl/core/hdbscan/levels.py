@@ -53,16 +53,20 @@ class Levels:
         return heavy, heavy & forks.take(self.parent)
 
     def shed_at(self, least: float) -> Floats:
-        """Each component's height, or if it weighs less than `least`, its first heavy ancestor's."""
+        """Each component's height or, if it weighs under `least`, its first heavy ancestor's."""
         nodes, _, home = contract(self.parent, self.size >= least * SLACK)
         return self.height.take(nodes).take(home)
 
     def only(self, kept: Bools, counted: Bools) -> tuple[Self, Ints, Ints]:
         """The kept components, each with the stability of the counted ones that fold into it."""
         nodes, parent, home = contract(self.parent, kept)
-        stability = np.bincount(home, self.stability * counted)
+        stability = np.bincount(home, self.stability * counted).astype(np.float64, copy=False)
         height, size = self.height.take(nodes), self.size.take(nodes)
-        return replace(self, parent=parent, height=height, size=size, stability=stability), nodes, home
+        return (
+            replace(self, parent=parent, height=height, size=size, stability=stability),
+            nodes,
+            home,
+        )
 
 
 @dataclass(frozen=True, eq=False)

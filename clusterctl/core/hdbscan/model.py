@@ -12,8 +12,9 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clusterctl.core.arrays import NOISE, Bools, Floats, Ints, as_rows
+from clusterctl.core.arrays import NOISE, Bools, Columns, Floats, Ints, as_rows
 from clusterctl.core.hdbscan.levels import CondensedTree
+from clusterctl.core.hierarchy.groups import smallest_rows
 from clusterctl.core.model import Model
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
@@ -35,7 +36,7 @@ class Places(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class HdbscanModel(Model):
+class Hdbscan(Model):
     """The condensed tree, its selected clusters, and the training rows that hang in it."""
 
     kind: ClassVar[str] = "hdbscan"
@@ -78,6 +79,21 @@ class HdbscanModel(Model):
     def width(self) -> int:
         return int(self.rows.shape[1])
 
+    def in_words(self) -> str:
+        k = len(self.clusters)
+        return (
+            f"HDBSCAN with {k:,} cluster{'' if k == 1 else 's'}, by {self.metric.name} distance"
+            f" among {len(self.rows):,} distinct rows."
+        )
+
+    def per_cluster(self) -> Columns:
+        """The distance at which each cluster parts from the rest, and a row at its densest."""
+        densest = np.append(self.tree.densest[self.selected], 0).take(self.groups)
+        peaks = np.flatnonzero(self.levels <= densest)
+        rows = smallest_rows(self.rows[peaks], self.groups[peaks], len(self.clusters))
+        apart = {} if 0 in self.selected else {"apart at": self.tree.top[self.selected]}
+        return {**apart, "peak": self.scaling.undo(rows)}
+
     def predict(self, rows: ArrayLike) -> Ints:
         return self.labels_at(self.place(rows))
 
@@ -86,7 +102,7 @@ class HdbscanModel(Model):
         return self.outlier_scores_at(self.place(rows))
 
     def proba(self, rows: ArrayLike) -> Floats:
-        """Shares that peak at the label. Against noise, only a row's own cluster has odds over 1."""
+        """Shares that peak at the label: only a row's own cluster has better odds than noise."""
         places, k = self.place(rows), len(self.clusters)
         nodes, inverse = np.unique(places.nodes, return_inverse=True)
         tree, forks = self.tree, np.empty((len(nodes), k))

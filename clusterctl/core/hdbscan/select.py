@@ -26,44 +26,30 @@ def join_within(tree: CondensedTree, chosen: Ints, distance: float, allow_root: 
     """Replace the chosen clusters that meet others within `distance` by their unions."""
     marked = np.zeros(len(tree.parent), np.bool_)
     marked[chosen] = True
-    marked |= (tree.bottom <= distance) & (sums_under(tree.parent, marked * 1.0) > 0)
+    marked |= (tree.bottom <= distance) & (sums_under(tree.parent, marked) > 0)
     marked[0] &= allow_root
     return _highest(tree, marked)
 
 
-def most_prominent(tree: CondensedTree, k: int, prominence: Floats, rank: Floats) -> Ints:
-    """Exactly k clusters, from a tree with at least k leaves.
+def highest_splits(tree: CondensedTree, k: int, rank: Floats | Ints) -> Ints:
+    """The k clusters that the highest splits leave, in a tree with at least k leaves.
 
-    At each split the most prominent child carries its parent on, and the others are branches. The
-    k - 1 most prominent branches are kept, and the clusters are the leaves of what is left. Ties go
-    to the larger cluster, then to the one that holds the least `rank`.
+    At each split the largest child carries its parent on, and the others are branches, of which the
+    first k - 1 are kept. Ties go to the larger one, then to the one that holds the least `rank`.
     """
-    nodes = np.arange(len(tree.parent))
-    order = np.lexsort((nodes, least_under(tree.parent, rank), -tree.size, -prominence))
-    order = order[order > 0]
+    order = np.lexsort((least_under(tree.parent, rank), -tree.size, -tree.top))[1:]
     forks, firsts = np.unique(tree.parent[order], return_index=True)
     branches = np.delete(order, firsts)[: k - 1]
     heirs = order[firsts][np.searchsorted(forks, tree.parent[branches])]
-    kept = np.isin(nodes, np.concatenate([ROOT, branches, heirs]))
-    return np.flatnonzero(kept & (sums_under(tree.parent, kept * 1.0) == 1))
-
-
-def prominence(tree: CondensedTree, nodes: Ints, levels: Floats, weights: Floats) -> Floats:
-    """Each cluster's distance from the rest, times how far its rows rise above that density.
-
-    Distance alone would choose outliers, and mass alone would halve the largest cluster. A point
-    leaves cluster `nodes[i]` at `levels[i]`. The result falls from parent to child.
-    """
-    top = np.append(tree.bottom[0], tree.top[1:])
-    own = np.bincount(nodes, weights * np.log(top.take(nodes) / levels), len(top))
-    inherited = np.bincount(tree.parent, tree.size * np.log(top[tree.parent] / top), len(top))
-    return top * sums_under(tree.parent, own + inherited)
+    kept = np.zeros(len(tree.parent), np.bool_)
+    kept[np.concatenate([ROOT, branches, heirs])] = True
+    return np.flatnonzero(kept & (sums_under(tree.parent, kept) == 1))
 
 
 def _highest(tree: CondensedTree, marked: Bools) -> Ints:
     """The marked nodes that have no marked ancestor."""
     nodes = np.flatnonzero(marked)
-    return nodes[owners(tree.parent, nodes)[nodes] == np.arange(len(nodes))]
+    return nodes.compress(owners(tree.parent, nodes)[nodes] == np.arange(len(nodes)))
 
 
 @bare

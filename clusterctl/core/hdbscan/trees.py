@@ -30,14 +30,14 @@ def children(parent: Ints) -> Ints:
     return np.bincount(parent[1:], minlength=len(parent))
 
 
-def sums_under(parent: Ints, values: Floats) -> Floats:
+def sums_under(parent: Ints, values: Floats | Ints | Bools) -> Floats:
     """The sum of the values in each node's subtree."""
     sums = values.astype(np.float64)
     _add_up(parent, sums)
     return sums
 
 
-def least_under(parent: Ints, values: Floats) -> Floats:
+def least_under(parent: Ints, values: Floats | Ints) -> Floats:
     """The least value in each node's subtree."""
     least = values.astype(np.float64)
     _lower_up(parent, least)

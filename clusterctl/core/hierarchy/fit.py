@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clusterctl import machine
-from clusterctl.core.arrays import Bools, Floats, Ints, as_rows
+from clusterctl.core.arrays import Floats, Ints, as_rows
 from clusterctl.core.hierarchy.divisive import divisive_links
 from clusterctl.core.hierarchy.genie import genie_links
 from clusterctl.core.hierarchy.groups import coordinates, number_groups
@@ -31,8 +31,8 @@ class DendrogramFit:
     """A tree of n rows, and its cut if one was asked for."""
 
     merges: Merges
-    made: Bools | None = None  # n - 1: which merges lie under the cut
     labels: Ints | None = None  # n
+    height: float | None = None  # of the cut; for -k, midway between the merges on either side
 
 
 def fit_dendrogram(
@@ -54,12 +54,15 @@ def fit_dendrogram(
         _check_room(index.count, settings, machine.memory() if memory is None else memory)
     merges = Merges.of(_between_rows(_link(index, settings, progress), index))
     if settings.k is not None:
-        made = np.arange(len(rows) - 1) < len(rows) - settings.k
+        done = len(rows) - settings.k
+        made, around = np.arange(len(rows) - 1) < done, merges.height[max(done - 1, 0) : done + 1]
+        height = float(around.sum() if settings.k == 1 else around.sum() / 2)
     elif settings.height is not None:
-        made = merges.summits() <= as_number(settings.height)
+        height = as_number(settings.height)
+        made = merges.summits() <= height
     else:
         return DendrogramFit(merges)
-    return DendrogramFit(merges, made, _labels(merges.tops(made), index, rows))
+    return DendrogramFit(merges, _labels(merges.tops(made), index, rows), height)
 
 
 def _link(index: Index, settings: DendrogramSettings, progress: Progress) -> Links:
@@ -89,8 +92,9 @@ def _between_rows(links: Links, index: Index) -> Links:
 def _labels(tops: Ints, index: Index, rows: Floats) -> Ints:
     is_cluster = tops == np.arange(len(tops))
     is_cluster &= np.bincount(tops[: len(rows)], minlength=len(tops)) > 0
-    groups = (np.cumsum(is_cluster) - 1).take(tops.take(index.first))
-    numbers = number_groups(coordinates(index, rows), index.weights, groups, int(is_cluster.sum()))
+    groups: Ints = (np.cumsum(is_cluster) - 1).take(tops.take(index.first))
+    places = coordinates(index, rows.take(index.first, 0))
+    numbers: Ints = number_groups(places, index.weights, groups, int(is_cluster.sum()))
     return numbers.take(groups).take(index.inverse)
 
 

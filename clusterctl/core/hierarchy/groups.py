@@ -9,9 +9,9 @@ from clusterctl.core.spatial.lanes import bare
 
 
 def coordinates(index: Index, rows: Floats) -> Floats:
-    """The m × d values by which ties between an index's points are broken."""
+    """The values by which ties between an index's m points are broken, given a row for each."""
     # On the globe, the smallest latitude is not the smallest coordinate of a point.
-    return rows[index.first] if index.metric.name == "haversine" else index.points
+    return rows if index.metric.name == "haversine" else index.points
 
 
 def smallest_rows(rows: Floats, groups: Ints, count: int) -> Floats:

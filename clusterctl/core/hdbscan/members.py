@@ -1,19 +1,22 @@
-"""Extending clusters over the rows that are next to them and not much sparser.
+"""Which rows belong to the selected clusters: their own, their fringes, and assigned noise.
 
 HDBSCAN ends a cluster at the level at which it touches another. Between overlapping groups that is
-well inside the crowd, and half of the table may be called noise. Here the edges of the spanning
-tree are taken on upwards, shortest first, so long as they join no two clusters and are within the
-limit of the cluster that they extend. Time is linear.
+well inside the crowd, and half of the table may be called noise. The *fringe* takes the edges of
+the spanning tree on upwards, shortest first, so long as they join no two clusters and are within a
+multiple of the typical level of the cluster that they extend. Time is linear.
 """
 
 import numpy as np
 
-from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.arrays import NOISE, Floats, Ints
 from clusterctl.core.hierarchy.merges import Links
+from clusterctl.core.spatial.distances import Metric
+from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.lanes import bare
+from clusterctl.core.spatial.nearest import nearest
 from clusterctl.core.spatial.union_find import find, flatten
 
-FRINGE = 3.0  # in a plane, a ninth of the typical density: 95% of a Gaussian
+FRINGE = 3.0  # in a plane, a ninth of the typical density: about 95% of a Gaussian
 
 
 def typical_levels(groups: Ints, levels: Floats, weights: Floats, count: int) -> Floats:
@@ -22,9 +25,9 @@ def typical_levels(groups: Ints, levels: Floats, weights: Floats, count: int) ->
     return np.exp(logs / np.bincount(groups + 1, weights, count + 1)[1:])
 
 
-def extend(groups: Ints, edges: Links, limits: Floats) -> Ints:
+def with_fringes(groups: Ints, edges: Links, limits: Floats) -> Ints:
     """Each point's group, or -1, after group i has grown along edges of up to `limits[i]`."""
-    loose = groups < 0
+    loose = groups == NOISE
     edges = edges.take(np.flatnonzero(loose.take(edges.first) | loose.take(edges.second)))
     sets, groups = np.arange(len(groups)), groups.copy()
     _grow(edges, limits, sets, groups)
@@ -32,12 +35,20 @@ def extend(groups: Ints, edges: Links, limits: Floats) -> Ints:
     return groups.take(sets)
 
 
+def with_noise_assigned(groups: Ints, rows: Floats, metric: Metric) -> Ints:
+    """Each row's group, or for noise that of the nearest row that has one."""
+    inside, assigned = groups != NOISE, groups.copy()
+    members = Index.of(rows[inside], metric)
+    assigned[~inside] = groups[inside][members.first[nearest(members, rows[~inside])[0]]]
+    return assigned
+
+
 @bare
 def _grow(edges: Links, limits: Floats, sets: Ints, groups: Ints) -> None:
     for edge in range(len(edges.height)):
         one, other = find(sets, edges.first[edge]), find(sets, edges.second[edge])
         group = max(groups[one], groups[other])
-        if min(groups[one], groups[other]) < 0 and (
-            group < 0 or edges.height[edge] <= limits[group]
+        if min(groups[one], groups[other]) == NOISE and (
+            group == NOISE or edges.height[edge] <= limits[group]
         ):
             sets[max(one, other)], groups[min(one, other)] = min(one, other), group
