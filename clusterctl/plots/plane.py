@@ -27,7 +27,7 @@ class Plane:
     basis: Floats  # d × 2
     x_label: str
     y_label: str
-    geographic: bool = False
+    west: float | None = None  # on a map, the longitude at which the globe is cut
 
     @classmethod
     def of(cls, rows: Floats, names: Sequence[str], *, geographic: bool = False) -> "Plane":
@@ -37,8 +37,9 @@ class Plane:
             return cls(np.zeros(1), np.eye(1, 2), labels[0], "")
         if len(names) > 2:
             return _principal_plane(rows, names)
-        x, y = (1, 0) if geographic else (0, 1)
-        return cls(np.zeros(2), np.eye(2)[[x, y]], labels[x], labels[y], geographic)
+        if geographic:
+            return cls(np.zeros(2), np.eye(2)[::-1], labels[1], labels[0], _emptiest(rows[:, 1]))
+        return cls(np.zeros(2), np.eye(2), labels[0], labels[1])
 
     @property
     def is_strip(self) -> bool:
@@ -55,6 +56,8 @@ class Plane:
         offsets = rows - self.origin
         if self.is_projection:
             offsets[np.isnan(offsets)] = 0.0
+        if self.west is not None:
+            offsets[:, 1] -= 360 * np.floor((offsets[:, 1] - self.west) / 360)
         return offsets @ self.basis
 
     def scattered(self, rows: Floats) -> Floats:
@@ -78,8 +81,8 @@ class Plane:
         if self.is_strip:
             axes.set(ylim=(-1.3, 1.3), yticks=[])
             axes.spines["left"].set_visible(False)
-        if self.geographic and 0.2 < (right - left) / (top - bottom) < 5:
-            axes.set_aspect(1 / max(np.cos(np.radians((bottom + top) / 2)), 0.2))
+        if self.west is not None:
+            _as_map(axes)
 
 
 def limits(*sets: Floats) -> tuple[float, float]:
@@ -98,6 +101,26 @@ def _bulk(values: Floats) -> Floats:
     lower, upper = np.quantile(values, [0.01, 0.99], method="nearest")
     reach = 2 * (upper - lower) or np.inf
     return np.extract((values >= lower - reach) & (values <= upper + reach), values)
+
+
+def _emptiest(longitudes: Floats) -> float:
+    """The middle of the widest gap between longitudes, where a cut splits no cluster."""
+    around = np.unique(longitudes[np.isfinite(longitudes)] % 360)
+    gaps = np.diff(around, append=around[:1] + 360)
+    return float(around[gaps.argmax()] + gaps.max() / 2 - 360) if len(around) else -180.0
+
+
+def _as_map(axes: Axes) -> None:
+    """Give a kilometre one length both ways, in a figure about as high as that needs."""
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    stretch = 1 / max(np.cos(np.radians((bottom + top) / 2)), 0.2)
+    shape = stretch * (top - bottom) / (right - left)
+    if 0.2 < shape < 5:
+        axes.set_aspect(stretch)
+        axes.figure.figure.set_size_inches(
+            (11.0, max(1.4 + 8.6 * shape, 4.6)) if shape < 0.6 else (8.0, 6.4)
+        )
+    axes.xaxis.set_major_formatter(lambda x, _: f"{(x + 180) % 360 - 180:z.9g}".replace("-", "−"))
 
 
 def _principal_plane(rows: Floats, names: Sequence[str]) -> Plane:

@@ -106,10 +106,11 @@ def test_a_projection_ignores_units_and_maps_covariances_like_rows():
     )
 
 
-def test_a_map_has_longitude_across():
-    plane = Plane.of(np.zeros((1, 2)), ["latitude", "longitude"], geographic=True)
+def test_a_map_has_longitude_across_and_is_whole_at_the_date_line():
+    fiji = np.array([[-17.0, 179.0], [-16.0, -179.0]])
+    plane = Plane.of(fiji, ["latitude", "longitude"], geographic=True)
     assert plane.x_label == "longitude"
-    assert plane.points(np.array([[60.0, 10.0]])).tolist() == [[10, 60]]
+    assert np.diff(plane.points(fiji), axis=0).tolist() == [[2, 1]]
 
 
 @pytest.mark.parametrize("width", [1, 2, 3])

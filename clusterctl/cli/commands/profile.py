@@ -17,6 +17,7 @@ def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -
     $ clusterctl kmeans -k 4 customers.csv | clusterctl profile -o report.html
     $ clusterctl profile penguins.csv --cluster-column species --plot heat.png
     """
+    from clusterctl.cli.layout import counted
     from clusterctl.cli.outputs import (
         Report,
         open_checked,
@@ -34,7 +35,9 @@ def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -
         write_picture(options.plotting.plot, lambda: study.picture(profiling.plot_kind))
         # A table has no room for the typical rows' cells, which take a second reading.
         examples = {} if form in ("csv", "tsv") else study.examples(table)
-    screen.show(study.notes)
+    screen.show(
+        [f"Read {counted(study.dataset.rows, 'row')} from {table.label}.", *study.about_columns]
+    )
     parts, record = on_terminal(study, examples), as_record(study, examples)
     write_report(
         options.reporting, Report(as_table(study), record, parts, lambda: as_page(study, examples))

@@ -1,6 +1,8 @@
 """A profile for programs, as CSV and JSON, and for people, on a terminal and as a page."""
 
+import shutil
 from dataclasses import asdict
+from itertools import accumulate
 from typing import Any
 
 from clusterctl.cli.layout import Grid, Part, counted
@@ -12,8 +14,7 @@ from clusterctl.core.profile.text import CommonValue
 from clusterctl.core.profile.wording import percent, readable
 
 TERMINAL_CLUSTERS = 30  # that get more than a line
-TERMINAL_COLUMNS = 5  # of a typical row
-PAGE_COLUMNS = 60
+PAGE_WIDTH = 1000  # letters of a typical row, which scrolls
 CELL_LETTERS = 60
 
 FIGURES = ("median", "lower_quartile", "upper_quartile", "mean", "sd")
@@ -80,7 +81,7 @@ def on_terminal(study: Study, examples: Examples) -> list[Part]:
             figures = f"precision {percent(rule.precision)}, coverage {percent(rule.coverage)}"
             parts.append(f"Rule: {rule}  ({figures})")
         if examples:
-            parts.append(_typical(study, segment, examples, TERMINAL_COLUMNS))
+            parts.append(_typical(study, segment, examples, shutil.get_terminal_size().columns))
     if len(detailed) < len(segments):
         parts.append(f"Those were the {len(detailed)} largest. For all, add -o report.html.")
     return parts
@@ -97,12 +98,12 @@ def as_page(study: Study, examples: Examples) -> str:
             color(segment.cluster),
             segment,
             _findings(segment),
-            _typical(study, segment, examples, PAGE_COLUMNS),
+            _typical(study, segment, examples, PAGE_WIDTH),
         )
         for segment in study.profile.segments
     ]
     pictures = {words: render(study.picture(kind), "png") for kind, words in PICTURES.items()}
-    return profile_page(study.profile, sections, pictures, study.notes)
+    return profile_page(study.profile, sections, pictures, study.about_columns)
 
 
 def _facts(study: Study, segment: Segment) -> dict[str, Any]:
@@ -151,16 +152,17 @@ def _typical_values(trait: Trait) -> list[str]:
     return [mid if low == high else f"{mid} ({low} to {high})" for low, mid, high in quartiles]
 
 
-def _typical(study: Study, segment: Segment, examples: Examples, most: int) -> Grid:
-    """The typical rows. Of a wide table: its first column, often an id, and the telling ones."""
+def _typical(study: Study, segment: Segment, examples: Examples, width: int) -> Grid:
+    """What fits of the typical rows: the first column, often an id, then the telling ones."""
     rows = [examples[position] for position in segment.typical_rows]
-    every = [name for row in rows[:1] for name in row if name not in study.dataset.carried]
-    wanted = [*every[:1], *(each.column for each in segment.findings), *every]
-    known = set(every)
-    names = [name for name in dict.fromkeys(wanted) if name in known][:most]
-    numbered = zip(study.row_numbers(segment), rows, strict=True)
-    lines = [[str(number), *(_short(row[name]) for name in names)] for number, row in numbered]
-    return Grid(["typical row", *names], lines)
+    every = dict.fromkeys(name for row in rows for name in row if name not in study.dataset.carried)
+    wanted = dict.fromkeys([*list(every)[:1], *(each.column for each in segment.findings), *every])
+    columns = [["typical row", *map(str, study.row_numbers(segment))]]
+    columns += [[name, *(_short(row[name]) for row in rows)] for name in wanted if name in every]
+    ends = accumulate(max(map(len, column)) + 2 for column in columns)
+    fitting = max(sum(end <= width + 2 for end in ends), 2)
+    header, *lines = zip(*columns[:fitting], strict=True)
+    return Grid(header, lines)
 
 
 def _short(cell: str) -> str:

@@ -14,7 +14,7 @@ from clusterctl.core.profile.groups import MOST_GROUPS
 from clusterctl.core.profile.segments import Profile, Segment, profile_clusters
 from clusterctl.core.profile.text import TextColumn
 from clusterctl.errors import DataError
-from clusterctl.files.choosing import MIXED
+from clusterctl.files.choosing import ID, MIXED, TEXT
 from clusterctl.files.dataset import Categories, Dataset, Needs, read_dataset, rows_as_text
 from clusterctl.files.tables import Table
 from clusterctl.settings.profile import ProfileSettings
@@ -23,7 +23,7 @@ from clusterctl.settings.tables import Choosing
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-CATEGORICAL = ("not numbers", "an id", MIXED)  # reasons why a column is not a feature
+CATEGORICAL = (TEXT, ID, MIXED)  # reasons why a column is not a feature
 CLUSTER_NUMBER = re.compile(r"(-1|0|[1-9][0-9]{0,17})(?:\.0)?")  # pandas adds .0 beside gaps
 
 Examples = dict[int, dict[str, str]]  # typical rows' cells, by their positions in the profile
@@ -33,7 +33,6 @@ Examples = dict[int, dict[str, str]]  # typical rows' cells, by their positions 
 class Study:
     """A profile, and the n labelled rows that it describes."""
 
-    source: str
     dataset: Dataset
     labelled: Ints  # n positions among the dataset's usable rows
     blocks: Blocks
@@ -43,9 +42,8 @@ class Study:
     profile: Profile
 
     @property
-    def notes(self) -> list[str]:
-        """What was read, and which columns were used."""
-        notes = [f"Read {counted(self.dataset.rows, 'row')} from {self.source}."]
+    def about_columns(self) -> list[str]:
+        """Which columns were used, and why the others were not."""
         left_out = self.dataset.left_out.items()
         unused = [
             f"{n} ({why})" for n, why in left_out if why != "labels" and n not in self.text_columns
@@ -55,7 +53,7 @@ class Study:
             "Text": self.text_columns,
             "Left out": unused,
         }
-        return notes + [f"{kind}: {listed(names)}." for kind, names in kinds.items() if names]
+        return [f"{kind}: {listed(names)}." for kind, names in kinds.items() if names]
 
     def label(self, segment: Segment) -> int | str:
         """What the cluster column holds for a segment's rows."""
@@ -97,9 +95,9 @@ def study_table(table: Table, choosing: Choosing, column: str, settings: Profile
     labelled = np.flatnonzero(dataset.carried[column].codes >= 0)
     if not len(labelled):
         raise DataError(f"column {column!r} has no labels: name another with --cluster-column")
-    screen.warn(*dataset.warnings)
-    if lacking := dataset.rows - len(labelled):
-        screen.warn(f"left out {counted(lacking, 'row')} with no label, or no number at all")
+    screen.warn(*(each for each in dataset.warnings if each not in table.warnings))
+    lacking = {"no label": dataset.blocks.count - len(labelled), "no numbers": len(dataset.skipped)}
+    screen.warn(*(f"left out {counted(n, 'row')} with {what}" for what, n in lacking.items() if n))
 
     screen.progress("profiling", 0, None)
     blocks = dataset.blocks
@@ -119,7 +117,7 @@ def study_table(table: Table, choosing: Choosing, column: str, settings: Profile
         groups = MOST_GROUPS + profile.left_out
         screen.warn(f"only the {MOST_GROUPS:,} largest of the {groups:,} groups are described")
     texts = tuple(each.name for each in text)
-    return Study(table.label, dataset, labelled, blocks, labels, cluster_names, texts, profile)
+    return Study(dataset, labelled, blocks, labels, cluster_names, texts, profile)
 
 
 def _labels(column: Categories, rows: Ints) -> tuple[Ints, tuple[str, ...]]:

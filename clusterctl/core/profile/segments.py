@@ -158,7 +158,9 @@ def _has(column: TextColumn, value: str, sample: Sample) -> Feature:
 
 
 def _most_typical(columns: Floats, places: Ints, contrasts: Contrasts, group: int) -> Ints:
-    """These places, nearest the group's medians first. A gap counts as one deviation away."""
+    """These places, nearest the group's medians first, above all in the telling columns."""
     medians, sd = contrasts.within[:, group, 4], contrasts.overall[:, 2]
-    offsets = np.abs(columns[:, places].T - medians) / np.where(sd > 0, sd, np.inf)
-    return places[np.argsort(np.nan_to_num(offsets, nan=1.0).sum(axis=1), kind="stable")]
+    offsets = (columns[:, places].T - medians) / np.where(sd > 0, sd, np.inf)
+    squares = np.nan_to_num(offsets**2, nan=1.0)  # a gap counts as one deviation
+    weights = (contrasts.separation[:, group] + LEAST_SEPARATION) ** 2
+    return places[np.argsort((squares * weights).sum(axis=1), kind="stable")]
