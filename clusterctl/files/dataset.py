@@ -1,5 +1,6 @@
 """From a table to blocks: survey the columns, choose the features, keep the usable rows."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -110,16 +111,20 @@ def read_labels(table: Table, names: Sequence[str]) -> list[Categories]:
 
 
 def rows_as_text(table: Table, dataset: Dataset, positions: Iterable[int]) -> list[dict[str, str]]:
-    """Every cell of the usable rows at these positions. Only their parts are parsed."""
+    """Every cell of the usable rows at these positions. No other row is parsed."""
     rows = np.delete(np.arange(dataset.rows), dataset.skipped)[list(positions)]
     starts = np.cumsum([0, *dataset.part_rows])
-    found: dict[int, dict[str, str]] = {}
-    for part, start, stop in zip(table.parts(table.names), starts, starts[1:], strict=False):
-        if len(here := rows[(start <= rows) & (rows < stop)]):
-            for name, column in part.read(table.names).columns.items():
-                cells = as_text(arrow.take(column, here - start)).to_pylist()
-                for row, cell in zip(here.tolist(), cells, strict=True):
-                    found.setdefault(row, {})[name] = cell or ""
+
+    def cells_in(job: tuple[Part, int, int]) -> dict[int, dict[str, str]]:
+        part, start, stop = job
+        if not len(here := rows[(start <= rows) & (rows < stop)]):
+            return {}
+        columns = part.only(here - start).read(table.names).columns
+        texts = {name: as_text(column).to_pylist() for name, column in columns.items()}
+        return {row: {n: texts[n][at] or "" for n in texts} for at, row in enumerate(here.tolist())}
+
+    jobs = zip(table.parts(table.names), starts, starts[1:], strict=False)
+    found = ChainMap(*in_parallel(cells_in, jobs))
     return [found[row] for row in rows.tolist()]
 
 

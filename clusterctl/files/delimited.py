@@ -6,7 +6,7 @@ for speed: a part in which it fails is parsed again as text.
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
@@ -89,6 +89,10 @@ class TextPart(Part):
         wary = self.dialect.delimiter == ";"  # the usual company of decimal commas
         decimal = self.decimal or notation.decimal_mark(columns, wary=wary)
         return Cells(dict(zip(names, columns, strict=True)), len(columns[0]), decimal, self.where)
+
+    def only(self, rows: Ints) -> Part:
+        lines = (self.text[start : stop + 1] for start, stop in self._spans[rows])
+        return replace(self, text=b"".join(lines))
 
     def verbatim(self, names: Sequence[str], delimiter: str) -> Array | None:
         same = delimiter == self.dialect.delimiter and tuple(names) == self.names

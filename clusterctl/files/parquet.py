@@ -1,13 +1,14 @@
 """Parquet files, read in batches of the columns that are wanted, and written in row groups."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import BinaryIO
 
 import pyarrow as pa
 from pyarrow import parquet
 
+from clusterctl.core.arrays import Ints
 from clusterctl.core.threads import thread_count
 from clusterctl.files import arrow, notation
 from clusterctl.files.arrow import Array
@@ -71,6 +72,10 @@ class ParquetPart(Part):
         columns = {name: self.columns[name] for name in names}
         decimal = self.decimal or notation.decimal_mark(list(columns.values()))
         return Cells(columns, len(columns[names[0]]), decimal, self.where)
+
+    def only(self, rows: Ints) -> Part:
+        columns = {name: arrow.take(cells, rows) for name, cells in self.columns.items()}
+        return replace(self, columns=columns)
 
     def where(self, row: int) -> str:
         """The file and number of a row."""

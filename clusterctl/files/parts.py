@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from clusterctl.core.arrays import Ints
 from clusterctl.files.arrow import Array
 
 MAX_COLUMNS = 100_000
@@ -25,6 +26,10 @@ class Part(ABC):
     @abstractmethod
     def read(self, names: Sequence[str], numeric: Collection[str] = ()) -> Cells:
         """The cells of one or more columns. The text of `numeric` ones may come as floats."""
+
+    @abstractmethod
+    def only(self, rows: Ints) -> "Part":
+        """A part with just these rows, whose places in the file are forgotten."""
 
     def verbatim(self, names: Sequence[str], delimiter: str) -> Array | None:
         """Each row's own text, if that is exactly these columns with this delimiter."""
