@@ -8,7 +8,7 @@ from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, is_leaf
 from clusterctl.core.spatial.lanes import LANES, bare, each, scratch, spread, store
 from clusterctl.core.spatial.neighbours import SLACK
-from clusterctl.core.spatial.walk import Report, descend, reduced_to_box, search
+from clusterctl.core.spatial.walk import Report, descend, near_box, search
 
 
 def find_cores(index: Index, radius: float, min_samples: float, report: Report) -> Ints:
@@ -29,7 +29,8 @@ def _walk(
     tree: Tree, first: int, last: int, stack: Ints,
     weights: Floats, power: float, radius: float, need: float, cores: Ints,
 ) -> None:  # fmt: skip
-    lacking = scratch()
+    lacking, bounds = scratch(), scratch()
+    store(bounds, 0, spread(radius))
     for leaf in range(first, last):
         store(lacking, 0, spread(need))
         short = everyone = (1 << min(len(weights) - leaf * LANES, LANES)) - 1
@@ -37,13 +38,13 @@ def _walk(
         while top and short:
             top -= 1
             node = stack[top]
-            wanting = short & (reduced_to_box(tree.tiles, leaf, tree, node, power) <= radius)
+            wanting = short & near_box(tree, leaf, tree, node, power, bounds, radius)
             if wanting and not is_leaf(tree, node):
                 top = descend(tree, node, tree.centers[leaf], stack, top)
                 continue
             tile = tree.spans[node, 0]
             for lane in each(wanting):
-                found = reduced_to_tile(tree.tiles[leaf, :, lane], tree.tiles, tile, power)
+                found = reduced_to_tile(tree.tiles[leaf, :, lane], tree.tiles, tile, power, radius)
                 rest = lacking[lane]
                 for other in each(found <= radius):
                     rest -= weights[tile * LANES + other]

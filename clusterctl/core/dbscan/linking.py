@@ -14,9 +14,9 @@ from clusterctl.core.arrays import Ints
 from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, is_leaf, right_child
-from clusterctl.core.spatial.lanes import LANES, bare, each, step, unlike
+from clusterctl.core.spatial.lanes import LANES, bare, each, scratch, spread, step, store, unlike
 from clusterctl.core.spatial.union_find import find, flatten, shorten, union
-from clusterctl.core.spatial.walk import Report, descend, reduced_to_box, search
+from clusterctl.core.spatial.walk import Report, descend, near_box, search
 
 MIXED, EMPTY = -1, -2
 
@@ -40,6 +40,8 @@ def link_cores(index: Index, cores: Ints, radius: float, report: Report) -> Ints
 
 @bare
 def _walk(tree: Tree, first: int, last: int, stack: Ints, links: _Links) -> None:
+    bounds = scratch()
+    store(bounds, 0, spread(links.radius))
     for leaf in range(first, last):
         stack[0], top = 0, 1 if links.cores[leaf] else 0
         while top:
@@ -49,7 +51,7 @@ def _walk(tree: Tree, first: int, last: int, stack: Ints, links: _Links) -> None
                 continue
             wanting = _strangers(links, leaf, links.owners[node])
             if wanting:
-                wanting &= reduced_to_box(tree.tiles, leaf, tree, node, links.power) <= links.radius
+                wanting &= near_box(tree, leaf, tree, node, links.power, bounds, links.radius)
             if wanting and not is_leaf(tree, node):
                 _inherit_owner(links, node, right_child(tree, node))
                 top = descend(tree, node, tree.centers[leaf], stack, top)
@@ -84,7 +86,8 @@ def _join_leaves(tree: Tree, links: _Links, leaf: int, wanting: int, node: int) 
         root = find(parents, leaf * LANES + lane)
         others = links.cores[tile] & unlike(parents, tile * LANES, root)
         if others and (owner == MIXED or find(parents, owner) != root):
-            found = reduced_to_tile(tree.tiles[leaf, :, lane], tree.tiles, tile, links.power)
+            query = tree.tiles[leaf, :, lane]
+            found = reduced_to_tile(query, tree.tiles, tile, links.power, links.radius)
             for other in each(others & (found <= links.radius)):
                 joined |= union(parents, root, tile * LANES + other)
                 if owner != MIXED:

@@ -124,16 +124,16 @@ def _centroid(tree: Tree, cluster: int) -> Floats:
 
 
 @step
-def _costs(tree: Tree, clusters: _Clusters, cluster: int, tile: int) -> Lanes:
+def _costs(tree: Tree, clusters: _Clusters, cluster: int, tile: int, bound: float) -> Lanes:
     """The cost of merging a cluster with each one in a tile."""
-    squares = reduced_to_tile(_centroid(tree, cluster), tree.tiles, tile, 2.0)
+    squares = reduced_to_tile(_centroid(tree, cluster), tree.tiles, tile, 2.0, bound)
     return squares / (load(clusters.lightness, tile * LANES) + clusters.lightness[cluster])
 
 
 @step
 def _cost(tree: Tree, clusters: _Clusters, cluster: int, other: int) -> float:
     costs = scratch()
-    store(costs, 0, _costs(tree, clusters, cluster, other // LANES))
+    store(costs, 0, _costs(tree, clusters, cluster, other // LANES, math.inf))
     return costs[other % LANES]  # type: ignore[no-any-return]
 
 
@@ -149,13 +149,14 @@ def _nearer_than(cost: float, tree: Tree, clusters: _Clusters, cluster: int, sta
             value = centroid[column]
             inside = min(max(value, tree.boxes[node, 0, column]), tree.boxes[node, 1, column])
             squares += (value - inside) * (value - inside)
-        if squares >= cost * (clusters.lightness[cluster] + 1 / clusters.node_weights[node]):
+        bound = cost * (clusters.lightness[cluster] + 1 / clusters.node_weights[node])
+        if squares >= bound:
             continue
         if not is_leaf(tree, node):
             top = descend(tree, node, centroid, stack, top)
             continue
         tile = tree.spans[node, 0]
-        costs = _costs(tree, clusters, cluster, tile)
+        costs = _costs(tree, clusters, cluster, tile, 1.001 * bound)
         cheaper = costs < cost
         if tile == cluster // LANES:
             cheaper &= ~(1 << cluster % LANES)

@@ -7,17 +7,18 @@ O(d n log n) time.
 """
 
 import math
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.spatial.distances import empty_tiles
-from clusterctl.core.spatial.lanes import LANES, bare, step
-from clusterctl.core.threads import in_parallel
+from clusterctl.core.spatial.lanes import LANES, bare, load, scratch, step, tally
+from clusterctl.core.threads import in_parallel, thread_count
 
-LEAST_SHARE = 16  # a child has at least one in so many of its parent's leaves, to bound the depth
-SUBTREE = 1024  # the leaves that one thread takes at a time
+LEAST_SHARE = 6  # a child has at least one in so many of its parent's leaves, to bound the depth
+FEWEST_SHARED = 256  # leaves that are worth sharing among threads
 
 
 class Tree(NamedTuple):
@@ -25,6 +26,7 @@ class Tree(NamedTuple):
 
     tiles: Floats  # leaves × d × 32
     centers: Floats  # leaves × d
+    homes: Ints  # leaves: each one's node
     spans: Ints  # nodes × 2: the node has leaves first:last
     boxes: Floats  # nodes × 2 × d: the lowest and highest values in it
     axes: Ints  # nodes: the column that it is cut on
@@ -36,20 +38,25 @@ def build_tree(points: Floats) -> tuple[Tree, Ints]:
     tiles = empty_tiles(count, width)
     nodes = 2 * len(tiles) - 1
     spans, axes = np.empty((nodes, 2), np.int64), np.empty(nodes, np.int64)
-    tree = Tree(tiles, np.empty((len(tiles), width)), spans, np.empty((nodes, 2, width)), axes)
+    centers, homes = np.empty((len(tiles), width)), np.empty(len(tiles), np.int64)
+    tree = Tree(tiles, centers, homes, spans, np.empty((nodes, 2, width)), axes)
     order, keys = np.arange(count), np.empty(count)
 
     def leaves(node: int) -> int:
         return int(spans[node, 1] - spans[node, 0])
 
-    def grow(node: int) -> list[int]:
-        whole = leaves(node) <= SUBTREE
-        _grow(tree, points, order, keys, node, node + (2 * leaves(node) - 1 if whole else 1))
-        return [] if whole else [node + 1, node + 2 * leaves(node + 1)]
+    def split(node: int) -> tuple[int, int]:
+        _grow(tree, points, order, keys, node, node + 1)
+        return node + 1, node + 2 * leaves(node + 1)
 
-    spans[0], level = (0, len(tiles)), [0]
-    while level:
-        level = [child for children in in_parallel(grow, level) for child in children]
+    def finish(node: int) -> None:
+        _grow(tree, points, order, keys, node, node + 2 * leaves(node) - 1)
+
+    spans[0], subtrees = (0, len(tiles)), [0]
+    share = max(len(tiles) // (3 * thread_count()), FEWEST_SHARED)
+    while large := [node for node in subtrees if leaves(node) > share]:
+        subtrees = [*{*subtrees} - {*large}, *chain(*in_parallel(split, large))]
+    list(in_parallel(finish, sorted(subtrees, key=leaves, reverse=True)))
     return tree, order
 
 
@@ -125,17 +132,27 @@ def _enclose(points: Floats, members: Ints, box: Floats) -> int:
 
 @step
 def _fill_leaf(tree: Tree, points: Floats, members: Ints, node: int) -> None:
-    for done in range(1, len(members)):
-        member, place = members[done], done
-        while place and precedes(points[member], points[members[place - 1]]):
-            members[place] = members[place - 1]
-            place -= 1
-        members[place] = member
-    leaf = tree.spans[node, 0]
-    for column in range(points.shape[1]):
+    """Store the members in their tile, in the order of their coordinates."""
+    leaf, width, places, unsorted = tree.spans[node, 0], points.shape[1], scratch(), scratch()
+    tile, tree.homes[leaf] = tree.tiles[leaf], node
+    for column in range(width):
         tree.centers[leaf, column] = (tree.boxes[node, 0, column] + tree.boxes[node, 1, column]) / 2
         for lane in range(len(members)):
-            tree.tiles[leaf, column, lane] = points[members[lane], column]
+            tile[column, lane] = points[members[lane], column]
+    for lane in range(len(members)):
+        ahead, tied = 0, 2**LANES - 1
+        for column in range(width):
+            values = load(tile, column * LANES)
+            ahead |= tied & (values < tile[column, lane])
+            tied &= (values <= tile[column, lane]) & ~ahead
+            if tied == 1 << lane:
+                break
+        places[lane], unsorted[lane] = tally(ahead | tied & (1 << lane) - 1), members[lane]
+    for lane in range(len(members)):
+        place = int(places[lane])
+        member = members[place] = int(unsorted[lane])
+        for column in range(width):
+            tile[column, place] = points[member, column]
 
 
 @step
@@ -170,9 +187,20 @@ def _select(
             if cut < edge:
                 return start, edge
         start, stop = (start, edge) if cut <= edge else (edge, stop)
-        if start < stop:
-            pivot = keys[start + (start * 7919 + stop * 104729) % (stop - start)]
+        if start < cut < stop:
+            pivot = _pivot(keys, start, stop, cut)
     return cut, cut
+
+
+@step
+def _pivot(keys: Floats, start: int, stop: int, cut: int) -> float:
+    """The cut is usually near one end, and so is the most extreme of a few scattered keys."""
+    size, side = stop - start, 1.0 if cut - start < stop - cut else -1.0
+    pivot, place = math.inf, start * 7919 + stop * 104729
+    for _ in range(min(size // (2 * min(cut - start, stop - cut)), 16)):
+        place = (place * 1664525 + 1013904223) & 0xFFFFFFFF
+        pivot = min(pivot, side * keys[start + (place * size >> 32)])
+    return side * pivot
 
 
 @step

@@ -40,6 +40,13 @@ def step(function: F) -> F:
     return compiled  # type: ignore[no-any-return]
 
 
+def aside(function: F) -> F:
+    """A rare part of a kernel: left out of line, so that it takes no registers from the rest."""
+    compiled: Any = step(function)
+    compiled.targetoptions.update(forceinline=False)
+    return compiled  # type: ignore[no-any-return]
+
+
 class _LanesType(types.Type):  # type: ignore[misc]
     pass
 
@@ -96,6 +103,10 @@ def smaller(left: Lanes, right: Lanes) -> Lanes:
     """The smaller value in each lane."""
 
 
+def plus_square(left: Lanes, right: Lanes) -> Lanes:
+    """`left + right * right`, in one instruction and one rounding where the processor can."""
+
+
 def _define(function: Any, result: Any, emit: Callable[..., Any]) -> None:
     """Give `function` a meaning for lanes and lanes, and for lanes and a float."""
     pairs = [(_lanes, _lanes), (_lanes, types.float64), (types.float64, _lanes)]
@@ -114,6 +125,7 @@ _define(operator.mul, _lanes, ir.IRBuilder.fmul)
 _define(operator.truediv, _lanes, ir.IRBuilder.fdiv)
 _define(operator.pow, _lanes, _llvm("pow"))
 _define(larger, _lanes, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+_define(plus_square, _lanes, lambda b, x, y: _llvm("fmuladd")(b, y, y, x))
 _define(smaller, _lanes, _smaller)
 _define(operator.lt, types.int64, lambda b, x, y: _mask(b, b.fcmp_ordered("<", x, y)))
 _define(operator.le, types.int64, lambda b, x, y: _mask(b, b.fcmp_ordered("<=", x, y)))
@@ -187,6 +199,18 @@ def only(_: Any, values: Any, mask: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def without(_: Any, values: Any, lane: Any) -> Any:
+    """`without(lanes, lane)`: infinity in that one lane."""
+
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        numbers = ir.VectorType(_WORD, LANES)(list(range(LANES)))
+        truths = builder.icmp_signed("==", numbers, _spread(builder, arguments[1]))
+        return builder.select(truths, _VECTOR([math.inf] * LANES), arguments[0])
+
+    return _lanes(_lanes, types.int64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def least(_: Any, values: Any) -> Any:
     """`least(lanes)`: the smallest value, and the first lane that has it."""
 
@@ -202,6 +226,12 @@ def least(_: Any, values: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, (value, lane))
 
     return types.Tuple((types.float64, types.int64))(_lanes), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def tally(_: Any, mask: Any) -> Any:
+    """`tally(mask)`: how many bits are set."""
+    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -8,8 +8,8 @@ from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, by_lane, is_leaf, precedes
-from clusterctl.core.spatial.lanes import LANES, bare, each, larger, least, load
-from clusterctl.core.spatial.walk import Report, descend, node_minima, reduced_to_box, search
+from clusterctl.core.spatial.lanes import LANES, Lanes, bare, each, larger, least, load, step
+from clusterctl.core.spatial.walk import Report, descend, near_box, node_minima, search, widest_of
 
 
 def nearest(index: Index, rows: Floats, within: float = math.inf) -> tuple[Ints, Floats]:
@@ -45,29 +45,37 @@ def _walk(
     tree: Tree, barred: Floats, barred_nodes: Floats, power: float, bounds: Floats, points: Ints,
 ) -> None:  # fmt: skip
     for leaf in range(first, last):
-        stack[0], top = 0, 1
+        own = bounds[leaf * LANES :]
+        asking, widest = 0.0 <= load(own, 0), widest_of(own)
+        stack[0], top = 0, 1 if asking else 0
         while top:
             top -= 1
             node = stack[top]
-            box = larger(reduced_to_box(queries.tiles, leaf, tree, node, power), barred_nodes[node])
-            wanting = box <= load(bounds, leaf * LANES)
+            if barred_nodes[node]:
+                continue
+            wanting = asking & near_box(queries, leaf, tree, node, power, own, widest)
             if wanting and not is_leaf(tree, node):
                 top = descend(tree, node, queries.centers[leaf], stack, top)
-                continue
-            tile = tree.spans[node, 0]
-            for lane in each(wanting):
-                query = leaf * LANES + lane
-                found = reduced_to_tile(queries.tiles[leaf, :, lane], tree.tiles, tile, power)
-                found = larger(found, load(barred, tile * LANES))
-                if found <= bounds[query]:
-                    # A leaf is sorted by coordinates, so the first of its nearest is the one.
-                    distance, other = least(found)
-                    held = points[query]
-                    if (
-                        held < 0
-                        or distance < bounds[query]
-                        or precedes(
-                            tree.tiles[tile, :, other], tree.tiles[held // LANES, :, held % LANES]
-                        )
-                    ):
-                        bounds[query], points[query] = distance, tile * LANES + other
+            elif wanting:
+                tile = tree.spans[node, 0]
+                for lane in each(wanting):
+                    query = queries.tiles[leaf, :, lane]
+                    found = reduced_to_tile(query, tree.tiles, tile, power, own[lane])
+                    found = larger(found, load(barred, tile * LANES))
+                    if found <= own[lane]:
+                        _offer(tree.tiles, tile, found, leaf * LANES + lane, bounds, points)
+                widest = widest_of(own)
+
+
+@step
+def _offer(
+    tiles: Floats, tile: int, found: Lanes, query: int, bounds: Floats, points: Ints
+) -> None:
+    distance, lane = least(found)  # the first of equals, and a leaf is sorted by coordinates
+    held = points[query]
+    if (
+        held < 0
+        or distance < bounds[query]
+        or precedes(tiles[tile, :, lane], tiles[held // LANES, :, held % LANES])
+    ):
+        bounds[query], points[query] = distance, tile * LANES + lane

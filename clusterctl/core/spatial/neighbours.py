@@ -1,8 +1,8 @@
 """Each query's nearest points, and the core distances that follow from them.
 
 A query's core distance is the least radius within which the points weigh `min_samples`. Queries
-keep their k nearest points in a heap, at about O(k log k + log n) each when the table is narrow and
-O(d n) when it is wide. Only a few neighbours outlive the search, so memory does not grow with k.
+keep a sorted list of k points, which takes about O(k + log n) steps each when the table is narrow
+and O(d n) when it is wide. Only a few neighbours outlive the search, so memory does not grow with k.
 """
 
 import math
@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.progress import Progress, silent
-from clusterctl.core.spatial.distances import reduced_to_tile
+from clusterctl.core.spatial.distances import FAR, reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, by_lane, is_leaf
-from clusterctl.core.spatial.lanes import LANES, bare, each, load, step, store
-from clusterctl.core.spatial.walk import descend, reduced_to_box, reporter, search
+from clusterctl.core.spatial.lanes import LANES, Lanes, bare, each, least, load, scratch, step, without
+from clusterctl.core.spatial.walk import descend, near_box, reporter, search, widest_of
 
 SLACK = 1 - 1e-12  # ten weights of 0.1 make 1, however their sum is rounded
 
@@ -30,13 +30,11 @@ class Neighbours(NamedTuple):
     distances: Floats  # lanes × kept
 
 
-class _Heaps(NamedTuple):
-    """One leaf's nearest points so far, the farthest of each query first."""
+class _Lists(NamedTuple):
+    """One leaf's nearest points so far, nearest first. The last row holds newcomers."""
 
-    distances: Floats  # 32 × k
-    points: Ints  # 32 × k
-    bounds: Floats  # 32: the farthest, side by side
-    found: Floats  # 32: the distances to one tile
+    distances: Floats  # 33 × k
+    points: Ints  # 33 × k
 
 
 def core_distances(
@@ -66,9 +64,8 @@ def find_neighbours(
         # Light points take more to make up the weight, so some queries go again.
         size = max(math.ceil(need / max(typical, need / index.count)), shape[1], 1)
         while np.isinf(core[first * LANES : last * LANES]).any():
-            room = LANES, min(size, index.count)
-            heaps = _Heaps(np.empty(room), np.empty(room, np.int64), *np.empty((2, LANES)))
-            _walk(tree, first, last, stack, heaps, *given)
+            room = LANES + 1, min(size, index.count)
+            _walk(tree, first, last, stack, _Lists(np.empty(room), np.empty(room, np.int64)), *given)
             size *= 2
 
     typical = float(np.quantile(index.weights[:: index.count // 1000 + 1], 0.25, method="lower"))
@@ -79,69 +76,61 @@ def find_neighbours(
 
 @bare
 def _walk(
-    queries: Tree, first: int, last: int, stack: Ints, heaps: _Heaps,
+    queries: Tree, first: int, last: int, stack: Ints, lists: _Lists,
     tree: Tree, weights: Floats, power: float, need: float, result: Neighbours,
 ) -> None:  # fmt: skip
+    bounds = scratch()
     for leaf in range(first, last):
         unknown = math.inf <= load(result.core, leaf * LANES)
         for lane in range(LANES):
-            heaps.bounds[lane] = math.inf if unknown >> lane & 1 else 0.0
-            for place in range(heaps.distances.shape[1]):
-                heaps.distances[lane, place] = math.inf
-        stack[0], top = 0, 1
+            bounds[lane] = FAR if unknown >> lane & 1 else 0.0
+            for place in range(lists.distances.shape[1]):
+                lists.distances[lane, place] = FAR
+        stack[0], top, widest = 0, 1, FAR
         while top:
             top -= 1
             node = stack[top]
-            wanting = reduced_to_box(queries.tiles, leaf, tree, node, power) < load(heaps.bounds, 0)
+            wanting = unknown & near_box(queries, leaf, tree, node, power, bounds, widest)
             if wanting and not is_leaf(tree, node):
                 top = descend(tree, node, queries.centers[leaf], stack, top)
-                continue
-            tile = tree.spans[node, 0]
-            for lane in each(wanting):
-                found = reduced_to_tile(queries.tiles[leaf, :, lane], tree.tiles, tile, power)
-                nearer = found < heaps.bounds[lane]
-                if nearer:
-                    store(heaps.found, 0, found)
-                    _admit(heaps, lane, nearer, tile)
+            elif wanting:
+                tile = tree.spans[node, 0]
+                for lane in each(wanting):
+                    query = queries.tiles[leaf, :, lane]
+                    found = reduced_to_tile(query, tree.tiles, tile, power, bounds[lane])
+                    if found < bounds[lane]:
+                        bounds[lane] = _admit(lists, lane, found, tile)
+                widest = widest_of(bounds)
         for lane in each(unknown):
-            _conclude(heaps, lane, weights, need, result, leaf * LANES + lane)
+            _conclude(lists, lane, weights, need, result, leaf * LANES + lane)
 
 
 @step
-def _admit(heaps: _Heaps, lane: int, nearer: int, tile: int) -> None:
-    distances, points = heaps.distances[lane], heaps.points[lane]
-    for other in each(nearer):
-        if heaps.found[other] < distances[0]:
-            _replace_farthest(
-                distances, points, len(points), heaps.found[other], tile * LANES + other
-            )
-    heaps.bounds[lane] = distances[0]
-
-
-@step
-def _replace_farthest(
-    distances: Floats, points: Ints, size: int, distance: float, point: int
-) -> None:
-    hole, child = 0, 1
-    while child < size:
-        child += distances[min(child + 1, size - 1)] > distances[child]
-        if distances[child] <= distance:
-            break
-        distances[hole], points[hole] = distances[child], points[child]
-        hole, child = child, 2 * child + 1
-    distances[hole], points[hole] = distance, point
+def _admit(lists: _Lists, lane: int, found: Lanes, tile: int) -> float:
+    """Merge a tile's points into a query's list, and return the distance to the last."""
+    distances, points = lists.distances[lane], lists.points[lane]
+    new, old = 0, len(points)
+    while old and found < distances[old - 1]:  # each newcomer displaces one from the end
+        distance, other = least(found)
+        lists.distances[LANES, new], lists.points[LANES, new] = distance, tile * LANES + other
+        found = without(found, other)
+        new, old = new + 1, old - 1
+    while new:
+        distance = lists.distances[LANES, new - 1]
+        while old and distances[old - 1] > distance:
+            old -= 1
+            distances[old + new], points[old + new] = distances[old], points[old]
+        new -= 1
+        distances[old + new], points[old + new] = distance, lists.points[LANES, new]
+    return distances[-1]  # type: ignore[no-any-return]
 
 
 @step
 def _conclude(
-    heaps: _Heaps, lane: int, weights: Floats, need: float, result: Neighbours, query: int
+    lists: _Lists, lane: int, weights: Floats, need: float, result: Neighbours, query: int
 ) -> None:
-    """Sort a heap, and record its nearest points and the radius at which they weigh enough."""
-    distances, points = heaps.distances[lane], heaps.points[lane]
-    for size in range(len(points) - 1, 0, -1):
-        distance, point = distances[size], points[size]
-        distances[size], points[size] = distances[0], points[0]
-        _replace_farthest(distances, points, size, distance, point)
+    """Record a query's nearest points, and the radius at which they weigh enough."""
+    distances, points = lists.distances[lane], lists.points[lane]
     for place in range(result.points.shape[1]):
         result.points[query, place] = points[place]
         result.distances[query, place] = distances[place]

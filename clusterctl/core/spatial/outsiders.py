@@ -28,9 +28,10 @@ from clusterctl.core.spatial.lanes import (
     only,
     scratch,
     step,
+    store,
     unlike,
 )
-from clusterctl.core.spatial.walk import Report, descend, node_minima, reduced_to_box, search
+from clusterctl.core.spatial.walk import Report, descend, near_box, node_minima, search, widest_of
 
 MIXED = -1
 
@@ -92,24 +93,24 @@ def _walk(tree: Tree, first: int, last: int, stack: Ints, forest: Forest, power:
         for lane in range(LANES):
             known = forest.partners[start + lane] >= 0
             bounds[lane] = 0.0 if known else forest.ceilings[forest.roots[start + lane]]
-        asking = load(forest.floors, start) < load(bounds, 0)
-        stack[0], top = 0, 1 if asking else 0
-        while top:
+        asking = asked = load(forest.floors, start) < load(bounds, 0)
+        store(bounds, 0, 0.0 - only(0.0 - load(bounds, 0), asked))  # −∞ for the others
+        stack[0], top, widest = 0, 1, widest_of(bounds)
+        while top and asking:
             top -= 1
             node = stack[top]
-            wanting = asking & unlike(forest.roots, start, forest.owners[node])
-            if not wanting:
-                continue
-            box = larger(
-                reduced_to_box(tree.tiles, leaf, tree, node, power), forest.node_core[node]
-            )
-            wanting &= larger(box, load(forest.floors, start)) < load(bounds, 0)
+            wanting = asking if forest.node_core[node] < widest else 0
+            if forest.owners[node] != MIXED:
+                wanting &= unlike(forest.roots, start, forest.owners[node])
+            if wanting:
+                wanting &= near_box(tree, leaf, tree, node, power, bounds, widest)
             if wanting and not is_leaf(tree, node):
                 top = descend(tree, node, tree.centers[leaf], stack, top)
-                continue
-            for lane in each(wanting):
-                _scan(tree, forest, power, leaf, lane, tree.spans[node, 0], bounds)
-        for lane in each(asking):
+            elif wanting:
+                for lane in each(wanting & (forest.node_core[node] < load(bounds, 0))):
+                    _scan(tree, forest, power, leaf, lane, tree.spans[node, 0], bounds)
+                asking, widest = load(forest.floors, start) < load(bounds, 0), widest_of(bounds)
+        for lane in each(asked):
             forest.floors[start + lane] = max(forest.floors[start + lane], bounds[lane])
 
 
@@ -123,7 +124,7 @@ def _scan(
     ceiling = forest.ceilings[root]
     if ceiling < bounds[lane]:
         bounds[lane], forest.partners[point] = ceiling, -1
-    found = reduced_to_tile(tree.tiles[leaf, :, lane], tree.tiles, tile, power)
+    found = reduced_to_tile(tree.tiles[leaf, :, lane], tree.tiles, tile, power, bounds[lane])
     found = larger(larger(found, load(forest.core, tile * LANES)), forest.core[point])
     better = (found < bounds[lane]) & unlike(forest.roots, tile * LANES, root)
     if better:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.lanes import bare
@@ -41,13 +41,13 @@ def spanning_tree(
     count, forest = index.count, Forest.of(index.tree, listed.core)
     first, second, winners = np.empty((3, count), np.int64)
     edges = SpanningTree(first[:-1], second[:-1], np.empty(count - 1), listed.core[:count])
-    done = 0
+    done, spent = 0, np.zeros(count, bool)  # a list is spent when it holds no outsider
 
     def report(_: float) -> None:
         progress("spanning tree", math.log(count / (count - done)), math.log(count))
 
     while done < count - 1:
-        over_ranges(partial(_consult_lists, forest, listed), count, 65536)
+        over_ranges(partial(_consult_lists, forest, listed, spent), count, 65536)
         find_outsiders(index.tree, forest, index.metric.form.power, report)
         done = _take_shortest(forest, winners, edges, done)
     restore = index.metric.restore
@@ -55,20 +55,24 @@ def spanning_tree(
 
 
 @bare
-def _consult_lists(forest: Forest, listed: Neighbours, start: int, stop: int) -> None:
+def _consult_lists(forest: Forest, listed: Neighbours, spent: Bools, start: int, stop: int) -> None:
     """Replace the partners that have become insiders, where the lists can, and lower ceilings."""
     roots, core = forest.roots, forest.core
     for point in range(start, stop):
         root, partner, reach = roots[point], forest.partners[point], forest.floors[point]
-        if partner < 0 or roots[partner] == root:
-            unlisted = max(listed.distances[point, -1], core[point])
-            partner, reach = -1, math.inf
+        if partner >= 0 and roots[partner] == root:
+            partner = forest.partners[point] = -1
+        if partner < 0:
+            if spent[point]:
+                continue
+            unlisted, reach = max(listed.distances[point, -1], core[point]), math.inf
             for place in range(listed.points.shape[1]):
                 other = listed.points[point, place]
                 if roots[other] != root:
                     step = max(listed.distances[point, place], core[point], core[other])
                     if step < reach:
                         partner, reach = other, step
+            spent[point] = partner < 0
             forest.partners[point] = partner if reach <= unlisted else -1
             forest.floors[point] = max(forest.floors[point], min(reach, unlisted))
         if just_above(reach) < forest.ceilings[root]:
