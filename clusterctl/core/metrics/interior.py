@@ -84,7 +84,9 @@ def _prim(
         for tile in range(len(tiles)):
             start = tile * LANES
             if unsettled[tile]:
-                reach = larger(reduced_to_tile(points[point], tiles, tile, power, math.inf), core[point])
+                reach = larger(
+                    reduced_to_tile(points[point], tiles, tile, power, math.inf), core[point]
+                )
                 reach = larger(reach, load(floors, start))
                 for lane in each(reach < load(offers, start)):
                     parents[start + lane] = point

@@ -15,7 +15,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from clusterctl.core.arrays import Floats
-from clusterctl.core.spatial.lanes import LANES, Lanes, aside, bare, larger, load, plus_square, spread, step, store
+from clusterctl.core.spatial.lanes import LANES, Lanes, bare, larger, load, spread, step, store
+from clusterctl.core.spatial.squares import add_squares
 from clusterctl.core.threads import over_ranges
 from clusterctl.errors import DataError
 from clusterctl.settings.metric import Measured, MetricName
@@ -23,7 +24,6 @@ from clusterctl.settings.metric import Measured, MetricName
 EARTH_RADIUS = 6371.0088  # the mean, in kilometres: the unit of every haversine distance
 FAR = sys.float_info.max  # a bound that takes in every point, and no spare lane
 NARROW = 15  # columns, up to which squares are rounded as SciPy and scikit-learn round them
-FUSED = -2.0  # stands for the power 2 beyond that, where fusing the steps doubles the speed
 RUN = 32  # columns between looks at whether a tile is already too far
 ROOT, HALF, ARC = range(3)  # the curves from a reduced distance to a true one
 
@@ -123,11 +123,7 @@ def empty_tiles(count: int, width: int) -> Floats:
 
 @step
 def accumulate(total: Lanes, gap: Lanes, power: float) -> Lanes:
-    """Reduced distances, after one more column."""
-    if power == 2:
-        return total + gap * gap
-    if power == FUSED:
-        return plus_square(total, gap)
+    """Reduced distances after one more column, for any power but 2, which has `add_squares`."""
     if power == 1:
         return total + abs(gap)
     if power == math.inf:
@@ -136,34 +132,20 @@ def accumulate(total: Lanes, gap: Lanes, power: float) -> Lanes:
 
 
 @step
-def reduced_to_tile(
-    point: Floats, tiles: Floats, tile: int, power: float, bound: float
-) -> Lanes:
+def reduced_to_tile(point: Floats, tiles: Floats, tile: int, power: float, bound: float) -> Lanes:
     """Reduced distances from a point to a tile. Once all exceed `bound`, adding may stop."""
+    width, total = len(point), spread(0.0)
     if power != 2:
-        return _to_tile_otherwise(point, tiles, tile, power)
-    if len(point) <= NARROW:
-        return _add_columns(spread(0.0), point, tiles, tile, 0, len(point), 2.0)
-    total = spread(0.0)
-    for first in range(0, len(point), RUN):
-        if first and not total <= bound:
-            break
-        total = _add_columns(total, point, tiles, tile, first, min(first + RUN, len(point)), FUSED)
-    return total
-
-
-@aside
-def _to_tile_otherwise(point: Floats, tiles: Floats, tile: int, power: float) -> Lanes:
-    return _add_columns(spread(0.0), point, tiles, tile, 0, len(point), power)
-
-
-@step
-def _add_columns(
-    total: Lanes, point: Floats, tiles: Floats, tile: int, first: int, last: int, power: float
-) -> Lanes:
-    for column in range(first, last):
-        gap = load(tiles, (tile * len(point) + column) * LANES) - point[np.uint64(column)]
-        total = accumulate(total, gap, power)
+        for column in range(width):
+            gap = load(tiles, (tile * width + column) * LANES) - point[column]
+            total = accumulate(total, gap, power)
+        return total
+    if width <= NARROW:
+        return add_squares(total, tiles, tile, 0, width, point, None, False)
+    first = 0
+    while first < width and (first == 0 or total <= bound):
+        total = add_squares(total, tiles, tile, first, min(first + RUN, width), point, None, True)
+        first += RUN
     return total
 
 

@@ -40,13 +40,6 @@ def step(function: F) -> F:
     return compiled  # type: ignore[no-any-return]
 
 
-def aside(function: F) -> F:
-    """A rare part of a kernel: left out of line, so that it takes no registers from the rest."""
-    compiled: Any = step(function)
-    compiled.targetoptions.update(forceinline=False)
-    return compiled  # type: ignore[no-any-return]
-
-
 class _LanesType(types.Type):  # type: ignore[misc]
     pass
 
@@ -55,44 +48,65 @@ class _BitsType(types.SimpleIteratorType):  # type: ignore[misc]
     pass
 
 
-_lanes, _bits = _LanesType("Lanes"), _BitsType("Bits", types.int64)
+LANES_TYPE, _bits = _LanesType("Lanes"), _BitsType("Bits", types.int64)
 register_model(_LanesType)(lambda owner, kind: models.PrimitiveModel(owner, kind, _VECTOR))
 register_model(_BitsType)(
     lambda owner, kind: models.PrimitiveModel(owner, kind, _WORD.as_pointer())
 )
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    """A number in every lane. Lanes pass through."""
+def repeated(builder: Any, value: Any, count: int = LANES) -> Any:
+    """Emit a number in each of `count` lanes. Lanes pass through."""
     if isinstance(value.type, ir.VectorType):
         return value
-    blank = ir.VectorType(value.type, LANES)(ir.Undefined)
+    blank = ir.VectorType(value.type, count)(ir.Undefined)
     first = builder.insert_element(blank, value, _WORD(0))
-    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), LANES)(None))
+    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), count)(None))
+
+
+def part(builder: Any, first: int, count: int, *vectors: Any) -> Any:
+    """Emit consecutive lanes of one vector, or of two side by side."""
+    picks = ir.VectorType(ir.IntType(32), count)(list(range(first, first + count)))
+    return builder.shuffle_vector(vectors[0], vectors[-1], picks)
+
+
+def read(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: int = LANES) -> Any:
+    """Emit a load of consecutive numbers, from a flat position in a contiguous array."""
+    data = context.make_array(kind)(context, builder, array).data
+    vector = ir.VectorType(context.get_data_type(kind.dtype), count)
+    address = builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
+    return builder.load(address, align=1, typ=vector)
+
+
+def maximum(builder: Any, left: Any, right: Any) -> Any:
+    """Emit the larger value in each lane."""
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+
+
+def minimum(builder: Any, left: Any, right: Any) -> Any:
+    """Emit the smaller value in each lane."""
+    return builder.select(builder.fcmp_ordered("<", left, right), left, right)
 
 
 def _mask(builder: Any, truths: Any) -> Any:
     return builder.zext(builder.bitcast(truths, ir.IntType(LANES)), _WORD)
 
 
-def _smaller(builder: Any, left: Any, right: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", left, right), left, right)
+def call(builder: Any, name: str, *values: Any) -> Any:
+    """Emit a call to one of LLVM's own functions."""
+    shape = ir.FunctionType(values[0].type, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), values)
 
 
-def _llvm(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, *values: Any) -> Any:
-        shape = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
-        function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.v{LANES}f64")
-        return builder.call(function, values)
-
-    return emit
-
-
-def _read(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), LANES)
-    address = builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
-    return builder.load(address, align=1, typ=vector)
+def _power(builder: Any, bases: Any, exponents: Any) -> Any:
+    """A loop, since 32 calls in a row would be slow to compile."""
+    held = cgutils.alloca_once_value(builder, bases)
+    lanes = builder.bitcast(held, ir.DoubleType().as_pointer())
+    exponent = builder.extract_element(exponents, _WORD(0))
+    with cgutils.for_range(builder, _WORD(LANES)) as loop:
+        lane = builder.gep(lanes, [loop.index])
+        builder.store(call(builder, "llvm.pow.f64", builder.load(lane), exponent), lane)
+    return builder.load(held)
 
 
 def larger(left: Lanes, right: Lanes) -> Lanes:
@@ -103,41 +117,38 @@ def smaller(left: Lanes, right: Lanes) -> Lanes:
     """The smaller value in each lane."""
 
 
-def plus_square(left: Lanes, right: Lanes) -> Lanes:
-    """`left + right * right`, in one instruction and one rounding where the processor can."""
-
-
 def _define(function: Any, result: Any, emit: Callable[..., Any]) -> None:
     """Give `function` a meaning for lanes and lanes, and for lanes and a float."""
-    pairs = [(_lanes, _lanes), (_lanes, types.float64), (types.float64, _lanes)]
+    pairs = [(LANES_TYPE, LANES_TYPE), (LANES_TYPE, types.float64), (types.float64, LANES_TYPE)]
     type_callable(function)(
         lambda _: lambda left, right: result if (left, right) in pairs else None
     )
     for pair in pairs:
         lower_builtin(function, *pair)(
-            lambda _, builder, __, values: emit(builder, *(_spread(builder, v) for v in values))
+            lambda _, builder, __, values: emit(builder, *(repeated(builder, v) for v in values))
         )
 
 
-_define(operator.add, _lanes, ir.IRBuilder.fadd)
-_define(operator.sub, _lanes, ir.IRBuilder.fsub)
-_define(operator.mul, _lanes, ir.IRBuilder.fmul)
-_define(operator.truediv, _lanes, ir.IRBuilder.fdiv)
-_define(operator.pow, _lanes, _llvm("pow"))
-_define(larger, _lanes, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
-_define(plus_square, _lanes, lambda b, x, y: _llvm("fmuladd")(b, y, y, x))
-_define(smaller, _lanes, _smaller)
+_define(operator.add, LANES_TYPE, ir.IRBuilder.fadd)
+_define(operator.sub, LANES_TYPE, ir.IRBuilder.fsub)
+_define(operator.mul, LANES_TYPE, ir.IRBuilder.fmul)
+_define(operator.truediv, LANES_TYPE, ir.IRBuilder.fdiv)
+_define(operator.pow, LANES_TYPE, _power)
+_define(larger, LANES_TYPE, maximum)
+_define(smaller, LANES_TYPE, minimum)
 _define(operator.lt, types.int64, lambda b, x, y: _mask(b, b.fcmp_ordered("<", x, y)))
 _define(operator.le, types.int64, lambda b, x, y: _mask(b, b.fcmp_ordered("<=", x, y)))
 
-type_callable(abs)(lambda _: lambda value: _lanes if value == _lanes else None)
-lower_builtin(abs, _lanes)(lambda _, builder, __, values: _llvm("fabs")(builder, *values))
+type_callable(abs)(lambda _: lambda value: LANES_TYPE if value == LANES_TYPE else None)
+lower_builtin(abs, LANES_TYPE)(
+    lambda _, builder, __, values: call(builder, f"llvm.fabs.v{LANES}f64", *values)
+)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def spread(_: Any, value: Any) -> Any:
     """`spread(value)`: that float in every lane."""
-    return _lanes(types.float64), lambda _, builder, __, values: _spread(builder, values[0])
+    return LANES_TYPE(types.float64), lambda _, builder, __, values: repeated(builder, values[0])
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -160,7 +171,9 @@ def scratch(_: Any) -> Any:
 @intrinsic  # type: ignore[untyped-decorator]
 def load(_: Any, array: Any, start: Any) -> Any:
     """`load(array, start)`: consecutive floats of a contiguous array, from a flat position."""
-    return _lanes(array, types.int64), _read
+    return LANES_TYPE(array, types.int64), lambda context, b, _, values: read(
+        context, b, array, *values
+    )
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -172,7 +185,7 @@ def store(_: Any, array: Any, start: Any, values: Any) -> Any:
         address = builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
         builder.store(arguments[2], address, align=1)
 
-    return types.void(array, types.int64, _lanes), emit
+    return types.void(array, types.int64, LANES_TYPE), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -180,8 +193,8 @@ def unlike(_: Any, array: Any, start: Any, value: Any) -> Any:
     """`unlike(array, start, value)`: a bit for each consecutive integer that is not `value`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        numbers = _read(context, builder, signature, arguments)
-        return _mask(builder, builder.icmp_signed("!=", numbers, _spread(builder, arguments[2])))
+        numbers = read(context, builder, array, *arguments[:2])
+        return _mask(builder, builder.icmp_signed("!=", numbers, repeated(builder, arguments[2])))
 
     return types.int64(array, types.int64, array.dtype), emit
 
@@ -195,19 +208,7 @@ def only(_: Any, values: Any, mask: Any) -> Any:
         truths = builder.bitcast(bits, ir.VectorType(ir.IntType(1), LANES))
         return builder.select(truths, arguments[0], _VECTOR([math.inf] * LANES))
 
-    return _lanes(_lanes, types.int64), emit
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def without(_: Any, values: Any, lane: Any) -> Any:
-    """`without(lanes, lane)`: infinity in that one lane."""
-
-    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        numbers = ir.VectorType(_WORD, LANES)(list(range(LANES)))
-        truths = builder.icmp_signed("==", numbers, _spread(builder, arguments[1]))
-        return builder.select(truths, _VECTOR([math.inf] * LANES), arguments[0])
-
-    return _lanes(_lanes, types.int64), emit
+    return LANES_TYPE(LANES_TYPE, types.int64), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -217,15 +218,13 @@ def least(_: Any, values: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         rest = arguments[0]
         while half := rest.type.count // 2:
-            picks = ir.VectorType(ir.IntType(32), half)
-            low, high = (picks(list(range(start, start + half))) for start in (0, half))
-            rest = _smaller(builder, *(builder.shuffle_vector(rest, rest, p) for p in (low, high)))
+            rest = minimum(builder, part(builder, 0, half, rest), part(builder, half, half, rest))
         value = builder.extract_element(rest, _WORD(0))
-        equal = _mask(builder, builder.fcmp_ordered("==", arguments[0], _spread(builder, value)))
+        equal = _mask(builder, builder.fcmp_ordered("==", arguments[0], repeated(builder, value)))
         lane = builder.cttz(equal, cgutils.false_bit)
         return context.make_tuple(builder, signature.return_type, (value, lane))
 
-    return types.Tuple((types.float64, types.int64))(_lanes), emit
+    return types.Tuple((types.float64, types.int64))(LANES_TYPE), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]

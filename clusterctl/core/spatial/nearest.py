@@ -46,7 +46,7 @@ def _walk(
 ) -> None:  # fmt: skip
     for leaf in range(first, last):
         own = bounds[leaf * LANES :]
-        asking, widest = 0.0 <= load(own, 0), widest_of(own)
+        asking, widest = load(own, 0) >= 0.0, widest_of(own)
         stack[0], top = 0, 1 if asking else 0
         while top:
             top -= 1

@@ -16,7 +16,7 @@ from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import FAR, reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, by_lane, is_leaf
-from clusterctl.core.spatial.lanes import LANES, Lanes, bare, each, least, load, scratch, step, without
+from clusterctl.core.spatial.lanes import LANES, bare, each, least, load, scratch, step, store
 from clusterctl.core.spatial.walk import descend, near_box, reporter, search, widest_of
 
 SLACK = 1 - 1e-12  # ten weights of 0.1 make 1, however their sum is rounded
@@ -65,7 +65,9 @@ def find_neighbours(
         size = max(math.ceil(need / max(typical, need / index.count)), shape[1], 1)
         while np.isinf(core[first * LANES : last * LANES]).any():
             room = LANES + 1, min(size, index.count)
-            _walk(tree, first, last, stack, _Lists(np.empty(room), np.empty(room, np.int64)), *given)
+            _walk(
+                tree, first, last, stack, _Lists(np.empty(room), np.empty(room, np.int64)), *given
+            )
             size *= 2
 
     typical = float(np.quantile(index.weights[:: index.count // 1000 + 1], 0.25, method="lower"))
@@ -79,7 +81,7 @@ def _walk(
     queries: Tree, first: int, last: int, stack: Ints, lists: _Lists,
     tree: Tree, weights: Floats, power: float, need: float, result: Neighbours,
 ) -> None:  # fmt: skip
-    bounds = scratch()
+    bounds, offered = scratch(), scratch()
     for leaf in range(first, last):
         unknown = math.inf <= load(result.core, leaf * LANES)
         for lane in range(LANES):
@@ -99,21 +101,24 @@ def _walk(
                     query = queries.tiles[leaf, :, lane]
                     found = reduced_to_tile(query, tree.tiles, tile, power, bounds[lane])
                     if found < bounds[lane]:
-                        bounds[lane] = _admit(lists, lane, found, tile)
+                        store(offered, 0, found)
+                        bounds[lane] = _admit(lists, lane, offered, tile)
                 widest = widest_of(bounds)
         for lane in each(unknown):
             _conclude(lists, lane, weights, need, result, leaf * LANES + lane)
 
 
 @step
-def _admit(lists: _Lists, lane: int, found: Lanes, tile: int) -> float:
+def _admit(lists: _Lists, lane: int, offered: Floats, tile: int) -> float:
     """Merge a tile's points into a query's list, and return the distance to the last."""
     distances, points = lists.distances[lane], lists.points[lane]
     new, old = 0, len(points)
-    while old and found < distances[old - 1]:  # each newcomer displaces one from the end
-        distance, other = least(found)
+    while old:
+        distance, other = least(load(offered, 0))
+        if distance >= distances[old - 1]:  # each newcomer must displace one from the end
+            break
         lists.distances[LANES, new], lists.points[LANES, new] = distance, tile * LANES + other
-        found = without(found, other)
+        offered[other] = math.inf
         new, old = new + 1, old - 1
     while new:
         distance = lists.distances[LANES, new - 1]

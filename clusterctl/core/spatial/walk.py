@@ -22,9 +22,10 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.progress import Progress
-from clusterctl.core.spatial.distances import FUSED, NARROW, accumulate
+from clusterctl.core.spatial.distances import NARROW, accumulate
 from clusterctl.core.spatial.kdtree import Tree, least_in_nodes, right_child
-from clusterctl.core.spatial.lanes import LANES, Lanes, aside, larger, least, load, smaller, spread, step
+from clusterctl.core.spatial.lanes import LANES, larger, least, load, smaller, spread, step
+from clusterctl.core.spatial.squares import add_squares
 from clusterctl.core.threads import in_parallel
 
 DEPTH = 1024  # more than a tree can have: each level sheds a share of the leaves
@@ -64,39 +65,27 @@ def near_box(
     queries: Tree, leaf: int, tree: Tree, node: int, power: float, bounds: Floats, widest: float
 ) -> int:
     """The lanes of a leaf that may be within their bounds of a node. None is above `widest`."""
-    width, home = tree.tiles.shape[1], queries.homes[leaf]
+    tiles, width, total = queries.tiles, queries.tiles.shape[1], spread(0.0)
+    low, high = tree.boxes[node, 0], tree.boxes[node, 1]
     if power != 2:
-        return _to_box_otherwise(queries.tiles, leaf, tree.boxes[node], power) <= load(bounds, 0)  # type: ignore[no-any-return]
-    if width > NARROW:
-        return _to_box(queries.tiles, leaf, tree.boxes[node], FUSED) <= load(bounds, 0)  # type: ignore[no-any-return]
-    # Most nodes are far from the whole leaf, or surround it, and the two boxes show that.
-    apart = sticking_out = 0.0
-    for column in range(width):
-        low, high = tree.boxes[node, 0, column], tree.boxes[node, 1, column]
-        own_low, own_high = queries.boxes[home, 0, column], queries.boxes[home, 1, column]
-        gap = max(low - own_high, own_low - high, 0.0)
-        apart += gap * gap
-        sticking_out = max(low - own_low, own_high - high, sticking_out)
-    if apart > widest:
-        return 0
-    if sticking_out == 0:
-        return EVERY_LANE
-    return _to_box(queries.tiles, leaf, tree.boxes[node], 2.0) <= load(bounds, 0)  # type: ignore[no-any-return]
-
-
-@aside
-def _to_box_otherwise(tiles: Floats, leaf: int, box: Floats, power: float) -> Lanes:
-    return _to_box(tiles, leaf, box, power)
-
-
-@step
-def _to_box(tiles: Floats, leaf: int, box: Floats, power: float) -> Lanes:
-    width, total = tiles.shape[1], spread(0.0)
-    for column in range(width):
-        values = load(tiles, (leaf * width + column) * LANES)
-        inside = smaller(larger(values, box[0, column]), box[1, column])
-        total = accumulate(total, values - inside, power)
-    return total
+        for column in range(width):
+            values = load(tiles, (leaf * width + column) * LANES)
+            inside = smaller(larger(values, low[column]), high[column])
+            total = accumulate(total, values - inside, power)
+    elif width > NARROW:
+        total = add_squares(total, tiles, leaf, 0, width, low, high, True)
+    else:
+        # Most nodes are far from the whole leaf, or surround it, and the two boxes show that.
+        own, apart, sticking_out = queries.boxes[queries.homes[leaf]], 0.0, 0.0
+        for column in range(width):
+            gap = max(low[column] - own[1, column], own[0, column] - high[column], 0.0)
+            apart += gap * gap
+            beyond = max(low[column] - own[0, column], own[1, column] - high[column])
+            sticking_out = max(sticking_out, beyond)
+        if apart > widest or sticking_out == 0:
+            return 0 if apart > widest else EVERY_LANE
+        total = add_squares(total, tiles, leaf, 0, width, low, high, False)
+    return total <= load(bounds, 0)  # type: ignore[no-any-return]
 
 
 @step

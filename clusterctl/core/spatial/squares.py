@@ -1,0 +1,97 @@
+"""The innermost loop of every Euclidean search: squared gaps, added up over a tile's columns.
+
+It could be written with the operators of `Lanes`. But each would finish for all 32 lanes before the
+next began, and the compiler would unroll the loop, and either needs more registers than AVX2 has.
+Eight lanes at a time, in a loop that stays rolled, is twice as fast.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from clusterctl.core.spatial.lanes import (
+    LANES,
+    LANES_TYPE,
+    call,
+    maximum,
+    minimum,
+    part,
+    read,
+    repeated,
+)
+
+PIECE = 8
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_squares(
+    _: Any,
+    total: Any,
+    tiles: Any,
+    tile: Any,
+    first: Any,
+    last: Any,
+    low: Any,
+    high: Any,
+    fused: Any,
+) -> Any:
+    """Add a tile's squared gaps in columns `first:last` to a total.
+
+    The gaps are to the box `low..high`, or to the point `low` if `high` is None. `fused` allows one
+    rounding in place of two, where the processor has that instruction.
+    """
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        total, cells, tile, first, last, lows, highs, fused = arguments
+
+        def corner(kind: Any, values: Any, column: Any) -> Any:
+            array = context.make_array(kind)(context, builder, values)
+            entry = cgutils.get_item_pointer(context, builder, kind, array, [column])
+            return repeated(builder, builder.load(entry), PIECE)
+
+        width = builder.extract_value(context.make_array(tiles)(context, builder, cells).shape, 1)
+        sums = [
+            cgutils.alloca_once_value(builder, part(builder, lane, PIECE, total))
+            for lane in range(0, LANES, PIECE)
+        ]
+        with cgutils.for_range(builder, last, start=first) as loop:
+            start = builder.mul(
+                builder.add(builder.mul(tile, width), loop.index), width.type(LANES)
+            )
+            for piece, held in enumerate(sums):
+                place = builder.add(start, start.type(piece * PIECE))
+                value = read(context, builder, tiles, cells, place, PIECE)
+                nearest = corner(low, lows, loop.index)
+                if high != types.none:
+                    nearest = maximum(builder, value, nearest)
+                    nearest = minimum(builder, nearest, corner(high, highs, loop.index))
+                gap = builder.fsub(value, nearest)
+                builder.store(_plus_square(builder, builder.load(held), gap, fused), held)
+            body = builder.block
+        _keep_rolled(builder.module, body.terminator)
+        return _joined(builder, [builder.load(held) for held in sums])
+
+    numbers = [types.int64] * 3
+    return LANES_TYPE(total, tiles, *numbers, low, high, types.boolean), emit
+
+
+def _plus_square(builder: Any, total: Any, gap: Any, fused: Any) -> Any:
+    apart = builder.fadd(total, builder.fmul(gap, gap))
+    return builder.select(fused, call(builder, f"llvm.fmuladd.v{PIECE}f64", gap, gap, total), apart)
+
+
+def _keep_rolled(module: Any, branch: Any) -> None:
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = (loop, module.add_metadata(["llvm.loop.unroll.disable"]))
+    branch.set_metadata("llvm.loop", loop)
+
+
+def _joined(builder: Any, pieces: list[Any]) -> Any:
+    if len(pieces) == 1:
+        return pieces[0]
+    half = len(pieces) // 2
+    halves = _joined(builder, pieces[:half]), _joined(builder, pieces[half:])
+    return part(builder, 0, len(pieces) * PIECE, *halves)
