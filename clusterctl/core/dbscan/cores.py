@@ -21,7 +21,8 @@ def find_cores(index: Index, radius: float, min_samples: float, report: Report) 
 
 def as_flags(cores: Ints, count: int) -> Bools:
     """The same, as a flag for each point."""
-    return np.unpackbits(cores.astype("<u4").view(np.uint8), count=count, bitorder="little") != 0
+    octets = cores.astype("<u4").view(np.uint8)
+    return np.unpackbits(octets, count=count, bitorder="little").view(np.bool_)
 
 
 @bare

@@ -72,8 +72,8 @@ def interior_of(index: Index, dimensions: int) -> Interior:
 
 @bare
 def _prim(
-    points: Floats, tiles: Floats, core: Floats, power: float,
-    offers: Floats, best_offers: Floats, floors: Floats, unsettled: Ints, parents: Ints, lengths: Floats,
+    points: Floats, tiles: Floats, core: Floats, power: float, offers: Floats,
+    best_offers: Floats, floors: Floats, unsettled: Ints, parents: Ints, lengths: Floats,
 ) -> None:  # fmt: skip
     """Grow the tree from point 0. Of equal offers, a point keeps the first that it had."""
     point = 0
@@ -113,7 +113,7 @@ def _core_distances(index: Index, dimensions: int) -> Floats:
 
     sums = np.concatenate(over_ranges(add, index.count, 128))
     means = sums / (index.weights.sum() - index.weights)
-    return closest * np.where(means > 0, means, 1.0) ** (-1 / dimensions)  # type: ignore[no-any-return]
+    return closest * np.where(means > 0, means, 1.0) ** (-1 / dimensions)
 
 
 @bare

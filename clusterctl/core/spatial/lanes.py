@@ -138,6 +138,7 @@ _define(larger, LANES_TYPE, maximum)
 _define(smaller, LANES_TYPE, minimum)
 _define(operator.lt, types.int64, lambda b, x, y: _mask(b, b.fcmp_ordered("<", x, y)))
 _define(operator.le, types.int64, lambda b, x, y: _mask(b, b.fcmp_ordered("<=", x, y)))
+_define(operator.ge, types.int64, lambda b, x, y: _mask(b, b.fcmp_ordered(">=", x, y)))
 
 type_callable(abs)(lambda _: lambda value: LANES_TYPE if value == LANES_TYPE else None)
 lower_builtin(abs, LANES_TYPE)(

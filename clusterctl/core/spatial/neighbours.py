@@ -1,8 +1,8 @@
 """Each query's nearest points, and the core distances that follow from them.
 
 A query's core distance is the least radius within which the points weigh `min_samples`. Queries
-keep a sorted list of k points, which takes about O(k + log n) steps each when the table is narrow
-and O(d n) when it is wide. Only a few neighbours outlive the search, so memory does not grow with k.
+keep a sorted list of k points, at about O(k + log n) steps each when the table is narrow and O(d n)
+when it is wide. Only a few neighbours outlive the search, so memory does not grow with k.
 """
 
 import math
