@@ -44,8 +44,7 @@ def starting_centres(path: str, job: Job) -> Floats:
         return next(values for values in model.per_cluster().values() if values.ndim == 2)
     with open_table(Reading(data=path)) as table:
         features = job.dataset.features.matched(table)
-        names = features.columns
-        parts = [features.read(part.read(names)) for part in table.parts(names)]
+        parts = [features.read(part) for part in table.parts(features.columns)]
     if not 0 < sum(map(len, parts)) <= MAX_CLUSTERS:
         raise DataError(f"--init {path} must have from 1 to {MAX_CLUSTERS:,} rows, one per centre")
     centres = np.concatenate(parts)

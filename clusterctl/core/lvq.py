@@ -92,7 +92,7 @@ def fit_lvq(
             f"{MAX_CLUSTERS:,}: check --class-column, or lower --prototypes"
         )
     groups = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
-    firsts = []
+    firsts: list[Floats] = []
     for name, group in zip(names, groups, strict=True):
         progress("placing prototypes", len(firsts), len(names))
         firsts.append(_first_prototypes(rows[group], counts[group], name, settings, start))

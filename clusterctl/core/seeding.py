@@ -41,4 +41,5 @@ def random_rows(block: Block, k: int, rng: np.random.Generator) -> Floats:
 def _draw(chances: Floats, count: int, rng: np.random.Generator) -> Ints:
     """Positions drawn with replacement, in proportion to their chances."""
     cumulative = chances.cumsum()
-    return cumulative.searchsorted((1 - rng.random(count)) * cumulative[-1])
+    marks: Floats = (1 - rng.random(count)) * cumulative[-1]
+    return cumulative.searchsorted(marks)

@@ -67,7 +67,7 @@ def _lift(plane: Plane, rows: Floats) -> Floats:
     """The 2 × d map back from the picture to the table that suits these rows best."""
     if not plane.is_projection:
         return plane.basis.T
-    return np.linalg.lstsq(plane.points(rows), rows - plane.origin)[0]
+    return np.asarray(np.linalg.lstsq(plane.points(rows), rows - plane.origin)[0])
 
 
 def _entries(class_names: Sequence[str], *, unknown: bool) -> list[Line2D]:

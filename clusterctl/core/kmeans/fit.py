@@ -10,7 +10,6 @@ from clusterctl.core.arrays import Floats, as_rows
 from clusterctl.core.blocks import Blocks, as_blocks
 from clusterctl.core.kmeans.lloyd import Partition, lloyd
 from clusterctl.core.kmeans.model import KMeans
-from clusterctl.core.kmeans.search import MOMENTUM
 from clusterctl.core.kmeans.selection import Ranking, rank_ks
 from clusterctl.core.kmeans.starts import starts
 from clusterctl.core.model import numbers_by_size
@@ -68,7 +67,7 @@ def fit_kmeans(
             ranking = rank_ks(blocks, settings, criterion, progress)
             k = ranking.best.k
         beginnings = starts(blocks, k, settings, progress)
-    momentum = MOMENTUM if start is None and settings.init == "kmeans" else 0.0
+    quick = start is None and settings.init == "kmeans"
 
     def fit_from(centres: Floats) -> KMeansFit:
         seen: list[Partition] = []
@@ -79,7 +78,7 @@ def fit_kmeans(
                 seen.append(partition)
 
         max_iter, tol = settings.max_iter, settings.tol
-        end = lloyd(blocks, centres, max_iter=max_iter, tol=tol, momentum=momentum, watch=watch)
+        end = lloyd(blocks, centres, max_iter=max_iter, tol=tol, accelerate=quick, watch=watch)
         return _numbered(end, seen, ranking)
 
     return min(map(fit_from, beginnings), key=attrgetter("inertia"))

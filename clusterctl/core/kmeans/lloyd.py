@@ -62,29 +62,40 @@ def lloyd(
     *,
     max_iter: int = 300,
     tol: float = 1e-6,
-    momentum: float = 0.0,
+    accelerate: bool = False,
     watch: Callable[[Partition], None] = lambda _: None,
 ) -> Partition:
     """Iterate from k × d centres until a move would gain under `tol` of the inertia.
 
-    No cluster of the result is empty. With `momentum`, centres also repeat that share of their
-    last move, for as long as that pays. `watch` sees the partition of every pass.
+    No cluster of the result is empty, and the inertia never rises. `watch` sees every iteration.
     """
-    now, last, was_calm = partition(blocks, centres), None, False
+    now = last = partition(blocks, centres)
+    was_calm = False
     for iteration in range(1, max_iter + 2):
         watch(now)
         slack = float(now.slack.sum())
         calm = slack <= tol * now.inertia
-        converged = slack <= ROUNDING * now.inertia or (calm and was_calm)
-        if converged or iteration > max_iter:
+        # A calm partition still takes one plain step, which leaves the centres at the means.
+        if slack <= ROUNDING * now.inertia or (calm and was_calm) or iteration > max_iter:
             break
-        coasting = momentum > 0 and last is not None and not calm and iteration < max_iter
-        push = momentum * (now.means - last.means) if coasting and last else 0.0
-        after = partition(blocks, now.means + push)
-        if coasting and after.inertia > now.inertia:
-            after = partition(blocks, now.means)
-        now, last, was_calm = after, now, calm
-    return replace(now, iterations=min(iteration, max_iter), converged=converged or calm)
+        coast = accelerate and not calm and iteration < max_iter
+        after = _coast(blocks, now, last) if coast else None
+        now, last, was_calm = after or partition(blocks, now.means), now, calm
+    converged = slack <= max(tol, ROUNDING) * now.inertia
+    return replace(now, iterations=min(iteration, max_iter), converged=converged)
+
+
+def _coast(blocks: Blocks, now: Partition, last: Partition) -> Partition | None:
+    """The partition after the means repeat their last move, if that is still downhill.
+
+    This is Nesterov's momentum with restarts (O'Donoghue and Candès 2015). Where clusters overlap
+    and centres creep, it saves most of the passes.
+    """
+    move = now.means - last.means
+    if (move * now.pulls).sum() <= 0:
+        return None
+    after = partition(blocks, now.means + move)
+    return after if after.inertia <= now.inertia else None
 
 
 def partition(blocks: Blocks, centres: Floats) -> Partition:

@@ -24,6 +24,7 @@ Singles = NDArray[np.float32]
 
 TABLE_CELLS = 2**19  # rows × centres measured at once, to stay in cache
 WORTH_SCREENING = 2**17  # rows × centres × columns, below which measuring in full is quicker
+TILE = 512  # rows that a kernel finishes while they are in the nearest cache
 ABREAST = 4  # columns that share one look at a row's label
 FAR = np.float32(1e15)
 MARGIN = 1e-10  # covers double-precision rounding in the bounds
@@ -52,15 +53,16 @@ class Centres:
 
     def assign(self, block: Block) -> Nearest:
         """The same for a block, with what its last pass left. The next pass reuses the arrays."""
+        found: Nearest
         before, found = block.scratch.pop("nearest", (None, None))
         if before is None or before.shape != self.points.shape:
             found = self.nearest(block.rows)
         else:
             columns, everyone = by_column(block.rows), np.arange(len(block.rows))
             measure_own(columns, everyone, self.columns, found.labels, found.squares)
-            self._search(columns, _loosen(*found, before, self.points), found)
+            self._search(columns, _loosen(found, before, self.points), found)
         block.scratch["nearest"] = self.points, found
-        return Nearest(*found)
+        return found
 
     def _search(self, columns: Floats, which: Ints, found: Nearest) -> None:
         """Bring `found` up to date for the rows at these positions."""
@@ -83,12 +85,12 @@ class Centres:
         measure_own(columns, moved, self.columns, found.labels, found.squares)
         bound = np.maximum((second & ~spare).view(np.float32), 0, dtype=np.float64) / unit**2
         found.others[which] = np.sqrt(bound)
-        return which[found.squares[which] >= bound]
+        return which.compress(found.squares[which] >= bound)
 
     def _measure(self, columns: Floats, which: Ints, found: Nearest) -> None:
         """Settle rows by their exact distances to every centre."""
         order, ordered = self._ordered
-        _settle(squared_distances(columns.take(which, 1), ordered), order, which, *found)
+        _settle(squared_distances(columns.take(which, 1), ordered), order, which, found)
 
     @cached_property
     def _ordered(self) -> tuple[Ints, Floats]:
@@ -108,7 +110,7 @@ class Centres:
 
 def by_column(rows: Floats) -> Floats:
     """m × d rows as the d × m array that kernels take: a view, if they are stored by column."""
-    return np.require(rows.T, requirements="CW")
+    return np.require(rows.T, requirements=("C", "W"))
 
 
 @kernel
@@ -116,14 +118,15 @@ def squared_distances(columns: Floats, points: Floats) -> Floats:
     """k × m squared distances, from d × m columns and k × d points."""
     width, count = columns.shape
     squares = np.empty((len(points), count))
-    for j in range(len(points)):
-        out = squares[j]
-        for i in range(count):
-            out[i] = 0.0
-        for f in range(width):
-            column, at = columns[f], points[j, f]
-            for i in range(count):
-                out[i] += (column[i] - at) * (column[i] - at)
+    for start in range(0, count, TILE):
+        for j in range(len(points)):
+            out = squares[j, start : start + TILE]
+            for i in range(len(out)):
+                out[i] = 0.0
+            for f in range(width):
+                column, at = columns[f, start:], points[j, f]
+                for i in range(len(out)):
+                    out[i] += (column[i] - at) * (column[i] - at)
     return squares
 
 
@@ -143,8 +146,9 @@ def measure_own(columns: Floats, which: Ints, centres: Floats, labels: Labels, o
 
 
 @kernel
-def _loosen(labels: Labels, squares: Floats, others: Floats, before: Floats, now: Floats) -> Ints:
+def _loosen(found: Nearest, before: Floats, now: Floats) -> Ints:
     """Lower each bound by the longest move of another centre; return the rows left unsettled."""
+    labels, squares, others = found
     fastest, longest, next_longest = 0, 0.0, 0.0
     for j in range(len(now)):
         square = 0.0
@@ -165,10 +169,9 @@ def _loosen(labels: Labels, squares: Floats, others: Floats, before: Floats, now
 
 
 @kernel
-def _settle(
-    table: Floats, order: Ints, which: Ints, labels: Labels, squares: Floats, others: Floats
-) -> None:
+def _settle(table: Floats, order: Ints, which: Ints, found: Nearest) -> None:
     """Record the nearest of each column of k × m squared distances to the centres in `order`."""
+    labels, squares, others = found
     for position, i in enumerate(which):
         rank, best, second = 0, np.inf, np.inf
         for j in range(len(table)):
@@ -204,8 +207,8 @@ def _two_smallest(table: NDArray[np.int32], spare: int) -> NDArray[np.int32]:
     """
     count = table.shape[1]
     found = np.empty((2, count), np.int32)
-    for start in range(0, count, 1024):
-        best, second = found[0, start : start + 1024], found[1, start : start + 1024]
+    for start in range(0, count, TILE):
+        best, second = found[0, start : start + TILE], found[1, start : start + TILE]
         for i in range(len(best)):
             best[i] = second[i] = 0x7F000000
         for j in range(len(table)):

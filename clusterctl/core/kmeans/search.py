@@ -16,49 +16,41 @@ from clusterctl.core.kmeans.lloyd import Partition, lloyd, tally
 from clusterctl.core.kmeans.nearest import (
     TABLE_CELLS,
     Centres,
-    Labels,
     by_column,
     measure_own,
     squared_distances,
 )
-from clusterctl.core.progress import Progress
 
-TOL = 1e-4  # for settling, and the least share of the inertia that a breath must gain
-MOMENTUM = 0.85
 SPLIT_STEPS = 3
 
 
 def improve(
-    blocks: Blocks, centres: Floats, rng: np.random.Generator, progress: Progress, *, persist: bool
+    blocks: Blocks, centres: Floats, rng: np.random.Generator, *, tol: float, persist: bool
 ) -> Partition:
-    """The best partition that breathing finds from k × d centres, on a sample held in memory.
+    """The best partition that breathing finds from k × d centres.
 
-    Unless told to `persist`, it stops at the first breath that does not pay.
+    A breath pays if it gains `tol` of the inertia. Unless told to `persist`, one failure ends it.
     """
-    k, rows = len(centres), blocks.gather()
-    settle = partial(lloyd, blocks, tol=TOL, momentum=MOMENTUM)
+    k, settle = len(centres), partial(lloyd, blocks, tol=tol, accelerate=True)
     best, depth = settle(centres), min(max(k // 8, 5), k)
     while depth and k > 1 and best.inertia > 0:
-        progress("searching for centres", 0, None)
-        grown = settle(_split(rows, best, depth, rng))
+        grown = settle(_split(blocks, best, depth, int(rng.integers(2**63))))
         trial = settle(_merge(grown, k))
-        if trial.inertia > best.inertia * (1 - TOL):
-            depth = depth * 3 // 4 if persist else 0
+        if trial.inertia > best.inertia * (1 - tol):
+            depth = (depth // 2 if depth > 5 else depth - 1) if persist else 0
         if trial.inertia < best.inertia:
             best = trial
     return best
 
 
-def _split(block: Block, whole: Partition, count: int, rng: np.random.Generator) -> Floats:
+def _split(blocks: Blocks, whole: Partition, count: int, seed: int) -> Floats:
     """The centres, after up to `count` clusters that gain most are split in two."""
-    k = len(whole.centres)
-    labels, squares, _ = Centres(whole.centres).assign(block)
-    # Each cluster is first cut across the line to one of its rows, likelier a far one.
-    lots = squares * block.weights / rng.exponential(size=len(labels))
-    step = (block.rows[_winners(labels, lots, k)] - whole.centres) / 100
+    k, search = len(whole.centres), Centres(whole.centres)
+    tilted = Partition.of(whole.centres, blocks.total(partial(_tilt, search, seed)))
+    step = (tilted.means - whole.centres) / 16
     pairs = np.concatenate([whole.centres - step, whole.centres + step])
     for _ in range(SPLIT_STEPS):
-        halves = _halves(block, labels, pairs)
+        halves = Partition.of(pairs, blocks.total(partial(_halve, search, by_column(pairs))))
         pairs = halves.means
     gains = whole.errors - (halves.errors - halves.slack).reshape(2, k).sum(axis=0)
     divisible = np.flatnonzero(halves.sizes.reshape(2, k).all(axis=0))
@@ -68,23 +60,22 @@ def _split(block: Block, whole: Partition, count: int, rng: np.random.Generator)
     return np.concatenate([centres, pairs[chosen + k]])
 
 
-def _winners(labels: Labels, scores: Floats, k: int) -> Ints:
-    """For each of k clusters, the position of its row with the highest score."""
-    highest, winners = np.zeros(k), np.zeros(k, np.int64)
-    np.maximum.at(highest, labels, scores)
-    at_top = np.flatnonzero(scores == highest[labels])
-    winners[labels[at_top]] = at_top
-    return winners
+def _tilt(search: Centres, seed: int, block: Block) -> Floats:
+    """A tally under heavy-tailed random weights, whose means lean towards some far row."""
+    labels, squares, _ = search.assign(block)
+    luck = np.random.default_rng([seed, block.start]).pareto(1.0, len(labels))
+    weights = block.weights * np.sqrt(squares) * luck
+    return tally(by_column(block.rows), weights, search.columns, labels, np.zeros(len(labels)))
 
 
-def _halves(block: Block, labels: Labels, pairs: Floats) -> Partition:
-    """The rows of each cluster j, shared between centres j and j + k of 2k × d."""
-    columns, centres, everyone = by_column(block.rows), by_column(pairs), np.arange(len(labels))
-    others, squares = labels + np.int32(len(pairs) // 2), np.empty((2, len(labels)))
-    measure_own(columns, everyone, centres, labels, squares[0])
-    measure_own(columns, everyone, centres, others, squares[1])
+def _halve(search: Centres, pairs: Floats, block: Block) -> Floats:
+    """A tally in which each cluster j's rows are shared between j and j + k of d × 2k centres."""
+    columns, labels = by_column(block.rows), search.assign(block).labels
+    others, squares = labels + np.int32(len(search.points)), np.empty((2, len(labels)))
+    for halves, out in zip((labels, others), squares, strict=True):
+        measure_own(columns, np.arange(len(labels)), pairs, halves, out)
     nearer = np.where(squares[1] < squares[0], others, labels)
-    return Partition.of(pairs, tally(columns, block.weights, centres, nearer, squares.min(axis=0)))
+    return tally(columns, block.weights, pairs, nearer, squares.min(axis=0))
 
 
 def _merge(grown: Partition, k: int) -> Floats:

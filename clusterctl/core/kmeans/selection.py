@@ -94,8 +94,9 @@ def rank_ks(
 
 
 def _candidate(sample: Blocks, rows: Block, k: int, settings: KMeansSettings) -> Candidate:
+    quick = settings.init == "kmeans"
     runs = (
-        lloyd(sample, start, max_iter=settings.max_iter, tol=settings.tol)
+        lloyd(sample, start, max_iter=settings.max_iter, tol=settings.tol, accelerate=quick)
         for start in starts(sample, k, settings, silent)
     )
     best = min(runs, key=attrgetter("inertia"))

@@ -11,6 +11,7 @@ import numpy as np
 from clusterctl.core.arrays import Floats
 from clusterctl.core.blocks import Blocks
 from clusterctl.core.kmeans.coreset import coresets
+from clusterctl.core.kmeans.lloyd import Partition
 from clusterctl.core.kmeans.search import improve
 from clusterctl.core.progress import Progress
 from clusterctl.core.seeding import kmeans_plus_plus, random_rows
@@ -21,6 +22,7 @@ ROWS_PER_CENTRE = 100  # in the coarse sample
 FEWEST_ROWS = 4096
 FINER = 16  # the most rows of the fine sample, for each of the coarse one
 MOST_CELLS = 2**22  # in a sample, unless k needs more
+LEAST_GAIN = 1e-4  # of the inertia, for the search to go on
 QUICK = 2**18  # rows × columns × k, below which the search is repeated
 QUICK_STARTS = 3
 
@@ -43,11 +45,15 @@ def starts(blocks: Blocks, k: int, settings: KMeansSettings, progress: Progress)
         return [np.resize(seeds[0], (k, blocks.width))]
     if not searching:
         return seeds
-    found = (improve(coarse, each, rng, progress, persist=True) for each in seeds)
-    best = min(found, key=attrgetter("inertia"))
-    if fine is not coarse:
-        best = improve(fine, best.means, rng, progress, persist=False)
-    return [best.means]
+
+    def search(sample: Blocks, centres: Floats) -> Partition:
+        # Fitting a sample's own noise gains about k / rows, so much smaller gains mean nothing.
+        noise = k / sample.count if sample.count < blocks.count else 0.0
+        tol = max(LEAST_GAIN, noise / 10)
+        return improve(sample, centres, rng, tol=tol, persist=sample is coarse)
+
+    best = min((search(coarse, each) for each in seeds), key=attrgetter("inertia"))
+    return [(best if fine is coarse else search(fine, best.means)).means]
 
 
 def _samples(blocks: Blocks, k: int, rng: np.random.Generator) -> tuple[Blocks, Blocks]:

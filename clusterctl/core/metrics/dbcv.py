@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clusterctl.core.arrays import Floats, as_weights
-from clusterctl.core.metrics.groups import Groups
+from clusterctl.core.metrics.groups import EXACT_ROWS, Groups
 from clusterctl.core.metrics.interior import Interior, interior_of
-from clusterctl.core.metrics.silhouette import EXACT_ROWS, _stratified
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import (
     Metric,
@@ -40,7 +39,7 @@ def dbcv(
 ) -> float:
     """From -1 to 1, and higher is better. Noise, and a row alone in its cluster, count as 0."""
     whole, metric = Groups.of(rows, labels, weights), metric or Metric()
-    groups = _stratified(whole, seed) if len(whole.rows) > EXACT_ROWS else whole
+    groups = whole.stratified(seed) if len(whole.rows) > EXACT_ROWS else whole
     spans = [slice(*edges) for edges in pairwise(groups.edges)]
     counts = np.diff(groups.edges)
     small, large = ((counts > 1) | (groups.sizes > 1)) & (counts <= SMALL), counts > SMALL

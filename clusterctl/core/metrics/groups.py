@@ -1,6 +1,6 @@
 """Rows sorted by cluster, as every internal index wants them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from clusterctl.core.arrays import NOISE, Floats, Ints, as_rows, as_weights
 from clusterctl.errors import DataError, FitError
 from clusterctl.settings.options import MAX_CLUSTERS
+
+EXACT_ROWS = 100_000  # beyond which an index that compares every pair takes a sample
+SAMPLE_ROWS = 30_000
+FEWEST_SAMPLED = 200  # from one cluster, while the sample has room
 
 
 @dataclass(frozen=True)
@@ -59,3 +63,13 @@ class Groups:
         """Each cluster's weighted mean of n values, or of n × d."""
         sums: Floats = np.add.reduceat(values.T * self.weights, self.edges[:-1], axis=-1)
         return (sums / self.sizes).T
+
+    def stratified(self, seed: int) -> "Groups":
+        """A sample in proportion to the clusters' rows, in which small clusters are kept whole."""
+        rng, counts = np.random.default_rng(seed), np.diff(self.edges)
+        fewest = min(FEWEST_SAMPLED, SAMPLE_ROWS // len(counts))
+        quotas = np.minimum(counts, np.maximum(counts * SAMPLE_ROWS // counts.sum(), fewest))
+        drawn = [rng.choice(*each, replace=False) for each in zip(counts, quotas, strict=True)]
+        chosen = np.concatenate(drawn) + self.edges[:-1].repeat(quotas)
+        edges = np.append(0, quotas.cumsum())
+        return replace(self, rows=self.rows[chosen], weights=self.weights[chosen], edges=edges)

@@ -5,7 +5,7 @@ cluster's sums are folded into a running minimum as soon as they are whole. So t
 memory is O(n d). Beyond `EXACT_ROWS`, a seeded sample of every cluster stands for the table.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -14,15 +14,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
-from clusterctl.core.metrics.groups import Groups
+from clusterctl.core.metrics.groups import EXACT_ROWS, Groups
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import Form, Metric, as_tiles, distances_to_tiles
 from clusterctl.core.spatial.lanes import LANES
 from clusterctl.core.threads import in_parallel
 
-EXACT_ROWS = 100_000
-SAMPLE_ROWS = 30_000
-FEWEST_SAMPLED = 200  # from one cluster, while the sample has room
 BAND = 256  # rows of one cluster that are measured in one call
 CACHED_CELLS = 3072  # of the tiles that a band is measured against at a time
 
@@ -55,7 +52,7 @@ def silhouette(
 ) -> Silhouette:
     """The silhouettes of n × d rows. Noise is set aside, and a row alone in its cluster has 0."""
     whole = Groups.of(rows, labels, weights)
-    groups = _stratified(whole, seed) if len(whole.rows) > EXACT_ROWS else whole
+    groups = whole.stratified(seed) if len(whole.rows) > EXACT_ROWS else whole
     own, other = _distances(groups, metric or Metric(), progress)
     company = groups.sizes[groups.owners] - np.minimum(groups.weights, 1.0)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -65,19 +62,6 @@ def silhouette(
     mean = float(np.average(means, weights=whole.sizes))
     parts = np.split(values, groups.edges[1:-1])
     return Silhouette(mean, whole.names, whole.sizes, means, parts, groups is not whole)
-
-
-def _stratified(groups: Groups, seed: int) -> Groups:
-    """A sample in proportion to the clusters' rows, in which small clusters are kept whole."""
-    rng, counts = np.random.default_rng(seed), np.diff(groups.edges)
-    fewest = min(FEWEST_SAMPLED, SAMPLE_ROWS // len(counts))
-    quotas = np.minimum(counts, np.maximum(counts * SAMPLE_ROWS // counts.sum(), fewest))
-    chosen = np.concatenate([
-        start + rng.choice(count, quota, replace=False)
-        for start, count, quota in zip(groups.edges[:-1], counts, quotas, strict=True)
-    ])  # fmt: skip
-    edges = np.append(0, quotas.cumsum())
-    return replace(groups, rows=groups.rows[chosen], weights=groups.weights[chosen], edges=edges)
 
 
 def _distances(groups: Groups, metric: Metric, progress: Progress) -> tuple[Floats, Floats]:
