@@ -1,16 +1,15 @@
-"""`profile` against pandas, on a table that k-means has labelled."""
+"""`profile` against pandas' `describe`, on a table that k-means has labelled."""
 
 from benchmarks.data import Data
 from benchmarks.harness import Job
 
 JOBS = [
     Job(
-        name,
-        data,
-        ours="clusterctl profile labelled.csv -q -o profile.json",
+        "profile",
+        Data(1_000_000, 20, 8),
+        ours="clusterctl profile labelled.csv -q -o profile.csv",
         peers={"pandas": "python -m benchmarks.peers.profile_pandas labelled.csv"},
         target=2,
-        setup=f"clusterctl kmeans {{data}} -k {data.groups} -q -o labelled.csv",
+        setup="clusterctl kmeans {data} -k 8 -q -o labelled.csv",
     )
-    for name, data in [("profile", Data(1_000_000, 20, 8)), ("profile, small", Data(300, 3, 3))]
 ]
