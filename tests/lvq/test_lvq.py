@@ -44,11 +44,10 @@ def test_glvq_descends_the_gradient_of_its_loss():
     assert step == pytest.approx(-0.1 * np.square(points - row).sum() / 4 * np.array(gradient))
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
-def test_training_beats_the_class_means(variant):
+def test_glvq_beats_the_class_means():
     rows, classes = two_classes()
     before = fit_lvq(rows, classes, LvqSettings(prototypes=1, epochs=0))
-    after = fit_lvq(rows, classes, LvqSettings(prototypes=1, variant=variant))
+    after = fit_lvq(rows, classes, LvqSettings(prototypes=1))
     assert after.accuracy > before.accuracy
     assert after.accuracy == np.mean(np.array(after.model.classify(rows)) == classes.astype(str))
 

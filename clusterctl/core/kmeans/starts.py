@@ -11,8 +11,9 @@ import numpy as np
 from clusterctl.core.arrays import Floats
 from clusterctl.core.blocks import Blocks
 from clusterctl.core.kmeans.coreset import coresets
-from clusterctl.core.kmeans.lloyd import Partition
+from clusterctl.core.kmeans.lloyd import Partition, lloyd
 from clusterctl.core.kmeans.search import improve
+from clusterctl.core.kmeans.transfers import transferred
 from clusterctl.core.progress import Progress
 from clusterctl.core.seeding import kmeans_plus_plus, random_rows
 from clusterctl.errors import FitError, UsageError
@@ -25,6 +26,7 @@ MOST_CELLS = 2**22  # in a sample, unless k needs more
 LEAST_GAIN = 1e-4  # of the inertia, for the search to go on
 QUICK = 2**18  # rows × columns × k, below which the search is repeated
 QUICK_STARTS = 3
+SMALL = 2**27  # the same product, below which single rows are transferred too
 
 
 def starts(blocks: Blocks, k: int, settings: KMeansSettings, progress: Progress) -> list[Floats]:
@@ -38,7 +40,8 @@ def starts(blocks: Blocks, k: int, settings: KMeansSettings, progress: Progress)
     coarse, fine = _samples(blocks, k, rng)
     rows, draw = coarse.gather(), random_rows if settings.init == "random" else kmeans_plus_plus
     searching = settings.init == "kmeans"
-    quick = searching and blocks.count * blocks.width * k < QUICK
+    work = blocks.count * blocks.width * k
+    quick = searching and work < QUICK
     seeds = [draw(rows, k, rng) for _ in range(settings.n_init or (QUICK_STARTS if quick else 1))]
     if len(seeds[0]) < k:
         # Repeated centres move to rows that the sample lacks, or show that there are none.
@@ -50,7 +53,10 @@ def starts(blocks: Blocks, k: int, settings: KMeansSettings, progress: Progress)
         # Fitting a sample's own noise gains about k / rows, so much smaller gains mean nothing.
         noise = k / sample.count if sample.count < blocks.count else 0.0
         tol = max(LEAST_GAIN, noise / 10)
-        return improve(sample, centres, rng, tol=tol, persist=sample is coarse)
+        found = improve(sample, centres, rng, tol=tol, persist=sample is coarse)
+        if work < SMALL and coarse.count == blocks.count:
+            return lloyd(sample, transferred(rows, found, tol), tol=tol)
+        return found
 
     best = min((search(coarse, each) for each in seeds), key=attrgetter("inertia"))
     return [(best if fine is coarse else search(fine, best.means)).means]
