@@ -29,7 +29,7 @@ class NormalWishart:
     @property
     def rows(self) -> int:
         """What its opinion of a covariance is worth: the least that gives that a finite mean."""
-        return self.typical.shape[1] - MATRIX + 2
+        return len(self.typical[0, MATRIX:]) + 2
 
     def updated(self, moments: Floats) -> Floats:
         """The moments of the posteriors, with their degrees of freedom as sizes."""

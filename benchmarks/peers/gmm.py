@@ -1,0 +1,58 @@
+"""scikit-learn's Gaussian mixtures: `gmm.py JOB DATA [K]`."""
+
+import pickle
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.mixture import GaussianMixture
+
+from benchmarks.peers import read, report, write
+
+SHAPES = ("full", "tied", "diag", "spherical")
+MODEL = Path("peer.pickle")
+
+
+def select(table, rows):
+    fits = (GaussianMixture(k, covariance_type=s, random_state=0) for k in range(1, 10) for s in SHAPES)
+    report(objective=min(fit.fit(rows).bic(rows) for fit in fits))
+
+
+def fit(table, rows, k):
+    """The objective is the likelihood before the last M-step: the last one would cost a pass."""
+    model = GaussianMixture(int(k), random_state=0)
+    write(table, cluster=model.fit_predict(rows))
+    MODEL.write_bytes(pickle.dumps(model))
+    report(objective=model.lower_bound_ * len(rows))
+
+
+def predict(table, rows):
+    write(table, cluster=pickle.loads(MODEL.read_bytes()).predict(rows))
+
+
+def proba(table, rows):
+    shares = pickle.loads(MODEL.read_bytes()).predict_proba(rows)
+    write(table, cluster=shares.argmax(1), **{f"cluster_p{j}": p for j, p in enumerate(shares.T)})
+
+
+def score(table, rows):
+    scores = pickle.loads(MODEL.read_bytes()).score_samples(rows)
+    write(table, cluster_log_density=scores, cluster_outlier=scores < np.quantile(scores, 0.01))
+
+
+def one_pass(table, rows, k):
+    """One E-step and M-step, from the mixture that `gmm_pass.py` starts from."""
+    model = GaussianMixture(int(k), max_iter=0, init_params="random_from_data", reg_covar=0)
+    model.weights_init, model.means_init = np.full(int(k), 1 / int(k)), rows[: int(k)]
+    model.precisions_init = np.array([np.eye(rows.shape[1])] * int(k))
+    model.fit(rows[:1000])
+    start = time.perf_counter()
+    likelihood, log_shares = model._e_step(rows)
+    model._m_step(rows, log_shares)
+    report(seconds=time.perf_counter() - start, objective=likelihood * len(rows))
+
+
+if __name__ == "__main__":
+    job, path, *more = sys.argv[1:]
+    globals()[job](*read(path), *more)

@@ -1,0 +1,21 @@
+"""Our side of the EM pass: `gmm_pass.py DATA K`, from unit Gaussians at the first k rows."""
+
+import sys
+import time
+
+import numpy as np
+
+from benchmarks.peers import read, report
+from clusterctl.core.blocks import as_blocks
+from clusterctl.core.mixture.climb import Pace
+from clusterctl.core.mixture.em import Run, advance
+from clusterctl.core.mixture.layout import packed
+
+if __name__ == "__main__":
+    (_, rows), k = read(sys.argv[1]), int(sys.argv[2])
+    blocks, d = as_blocks(rows), rows.shape[1]
+    run = Run.at(packed(np.ones(k), rows[:k], np.array([np.eye(d)] * k)), "VVV", np.full(d, 1e-8))
+    advance(as_blocks(rows[:1000]), [run], Pace(0.0, 1))  # loads the kernels
+    start = time.perf_counter()
+    (run,) = advance(blocks, [run], Pace(0.0, 1))
+    report(seconds=time.perf_counter() - start, objective=run.climb.objective)
