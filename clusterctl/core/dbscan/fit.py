@@ -13,7 +13,7 @@ from clusterctl.core.dbscan.cores import as_flags, find_cores
 from clusterctl.core.dbscan.eps import KDistances, choose_eps
 from clusterctl.core.dbscan.linking import link_cores
 from clusterctl.core.dbscan.model import Dbscan
-from clusterctl.core.model import numbers_by_size
+from clusterctl.core.hierarchy.groups import coordinates, number_groups
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
@@ -45,7 +45,7 @@ def fit_dbscan(
 ) -> DbscanFit:
     """Cluster n × d rows. A row of weight 0 is labelled as a new row would be."""
     rows, settings = (
-        np.require(as_rows(data), requirements=["C", "W"]),
+        np.ascontiguousarray(as_rows(data)),
         settings or DbscanSettings(),
     )
     counts = None if weights is None else as_weights(weights, len(rows))
@@ -70,14 +70,15 @@ def _fit(
     else:
         eps = as_number(settings.eps)
     roots, core = _components(index, eps, settings, progress)
-    count, labels = _numbered(index, rows, roots)
+    distinct = rows.take(index.first, axis=0)
+    count, labels = _numbered(index, distinct, roots)
     model = Dbscan(
         clusters=np.arange(count),
         metric=index.metric,
         eps=eps,
         assign_noise=settings.assign_noise,
         dimensions=rows.shape[1],
-        core_rows=rows.take(index.first[core], axis=0),
+        core_rows=distinct.compress(core, axis=0),
         core_labels=labels[core],
     )
     return DbscanFit(model, labels.take(index.inverse), core.take(index.inverse), curve)
@@ -98,24 +99,16 @@ def _components(
     roots = link_cores(index, bits, radius, reporter(progress, "joining core rows"))
     within, others = math.inf if settings.assign_noise else eps, ~core
     nearest, _ = nearest_among(index, core, index, others, within, reporter(progress, "borders"))
-    roots[others] = np.where(nearest[others] < 0, NOISE, roots[nearest[others]])
+    hosts = nearest[others]
+    roots[others] = np.where(hosts < 0, NOISE, roots[hosts])
     return roots, core
 
 
 def _numbered(index: Index, rows: Floats, roots: Ints) -> tuple[int, Ints]:
     """The number of clusters, and each point's label."""
-    smallest = np.full(index.count + 1, -1)  # by root; noise takes the last place
-    _smallest_rows(rows, index.inverse, roots, smallest)
-    present = np.flatnonzero(smallest[:-1] >= 0)
-    sizes = np.bincount(roots + 1, index.weights)[present + 1]
-    numbers = np.full(index.count + 1, NOISE)
-    numbers[present] = numbers_by_size(sizes, rows[smallest[present]])
-    return len(present), numbers.take(roots)
-
-
-@bare
-def _smallest_rows(rows: Floats, inverse: Ints, roots: Ints, smallest: Ints) -> None:
-    for row in range(len(rows)):
-        root = roots[inverse[row]]
-        if smallest[root] < 0 or precedes(rows[row], rows[smallest[root]]):
-            smallest[root] = row
+    present = np.flatnonzero(roots == np.arange(index.count))
+    groups = np.full(index.count + 1, NOISE)  # noise reads the last entry
+    groups[present] = np.arange(len(present))
+    groups = groups.take(roots)
+    numbers = number_groups(coordinates(index, rows), index.weights, groups, len(present))
+    return len(present), np.append(numbers, NOISE).take(groups)

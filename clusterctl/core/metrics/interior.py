@@ -102,8 +102,8 @@ def _prim(
 
 def _core_distances(index: Index, dimensions: int) -> Floats:
     """The mean of (1 / distance)^d over the rows that are elsewhere, to the power -1 / d."""
-    weights, listed = by_lane(index.weights, 0.0), find_neighbours(index, index, 0, 2, silent)
-    closest = index.metric.restore(listed.distances[: index.count, 1])
+    weights, listed = by_lane(index.weights, 0.0), find_neighbours(index, index, 0, 1, silent)
+    closest = index.metric.restore(listed.distances[: index.count, 0])
     given = index.points, index.tree.tiles, weights, closest, index.metric.form, dimensions
 
     def add(start: int, stop: int) -> Floats:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.spatial.copies import distinct
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.kdtree import Tree, build_tree
 from clusterctl.core.spatial.lanes import bare, step
@@ -35,13 +36,16 @@ class Index:
         if not len(rows):
             raise DataError("there are no rows to cluster")
         points = metric.embed(rows)
-        first, inverse = _distinct(points)
-        tree, order = build_tree(points if len(first) == len(points) else points.take(first, 0))
+        copies = distinct(points)
+        tree, order = build_tree(points.take(copies[0], 0) if copies else points)
         metric.check_span(float(np.ptp(tree.boxes[0], axis=0).max()))
         positions = np.empty_like(order)
         positions[order] = np.arange(len(order))
-        inverse = positions.take(inverse)
-        return cls(metric, tree, _totals(inverse, weights), first.take(order), inverse)
+        if copies is None:
+            own = np.ones(len(rows)) if weights is None else weights.take(order)
+            return cls(metric, tree, own, order, positions)
+        first, inverse = copies[0].take(order), positions.take(copies[1])
+        return cls(metric, tree, _totals(inverse, weights), first, inverse)
 
     @property
     def count(self) -> int:
@@ -51,10 +55,8 @@ class Index:
     @cached_property
     def points(self) -> Floats:
         """The m × d embedded points."""
-        tiles = self.tree.tiles
-        return np.ascontiguousarray(tiles.transpose(0, 2, 1).reshape(-1, tiles.shape[1]))[
-            : self.count
-        ]
+        by_row = np.ascontiguousarray(self.tree.tiles.transpose(0, 2, 1))
+        return by_row.reshape(-1, by_row.shape[2])[: self.count]
 
 
 def _totals(inverse: Ints, weights: Floats | None) -> Floats:
@@ -64,40 +66,3 @@ def _totals(inverse: Ints, weights: Floats | None) -> Floats:
     return np.bincount(inverse, weights).astype(np.float64)
 
 
-def _distinct(points: Floats) -> tuple[Ints, Ints]:
-    """The first row of each distinct point, and the number of each row's point."""
-    first, inverse = np.empty(len(points), np.int64), np.empty(len(points), np.int64)
-    table = np.full(2 << len(points).bit_length(), -1, np.int32)
-    return first[: _number(points, table, first, inverse)], inverse
-
-
-@bare
-def _number(points: Floats, table: NDArray[np.int32], first: Ints, inverse: Ints) -> int:
-    """Number the points through an open-addressed hash table of rows."""
-    last = len(table) - 1
-    for row in range(len(points)):  # apart, so that the next loop's cache misses overlap
-        code = np.int64(0)
-        for column in range(points.shape[1]):
-            code ^= np.float64(points[row, column] + 0.0).view(np.int64)  # −0 becomes 0
-            code = (code ^ code >> 32) * 0x2545F4914F6CDD1D
-            code = (code ^ code >> 29) * 0x2545F4914F6CDD1D
-        inverse[row] = code >> 30 & last
-    count = 0
-    for row in range(len(points)):
-        slot = inverse[row]
-        while table[slot] >= 0 and not _same(points, row, table[slot]):
-            slot = (slot + 1) & last
-        if table[slot] < 0:
-            table[slot], first[count], inverse[row] = row, row, count
-            count += 1
-        else:
-            inverse[row] = inverse[table[slot]]
-    return count
-
-
-@step
-def _same(points: Floats, row: int, other: int) -> bool:
-    for column in range(points.shape[1]):  # noqa: SIM110
-        if points[row, column] != points[other, column]:
-            return False
-    return True

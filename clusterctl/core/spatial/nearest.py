@@ -19,6 +19,7 @@ def nearest(index: Index, rows: Floats, within: float = math.inf) -> tuple[Ints,
     queries = Index.of(rows, index.metric)
     eligible, asking = np.ones(index.count, bool), np.ones(queries.count, bool)
     points, reduced = nearest_among(index, eligible, queries, asking, within)
+    reduced[points < 0] = np.inf
     return points[queries.inverse], index.metric.restore(reduced)[queries.inverse]
 
 
@@ -36,7 +37,7 @@ def nearest_among(
     barred = by_lane(np.where(eligible, 0.0, np.inf), np.inf)
     given = index.tree, barred, node_minima(index.tree, barred), index.metric.form.power
     search(_walk, queries.tree, *given, bounds, points, report=report)
-    return points[: queries.count], np.where(points < 0, np.inf, bounds)[: queries.count]
+    return points[: queries.count], bounds[: queries.count]
 
 
 @bare

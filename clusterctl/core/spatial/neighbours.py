@@ -54,15 +54,15 @@ def core_distances(
 def find_neighbours(
     index: Index, queries: Index, min_samples: float, kept: int, progress: Progress
 ) -> Neighbours:
-    """Core distances, and the `kept` nearest points. A point is its own nearest."""
+    """Core distances, and the `kept` points that follow the nearest, which is the query itself."""
     core, need = by_lane(np.full(queries.count, np.inf), -1.0), min_samples * SLACK
-    shape = len(core), min(kept, index.count)
+    shape = len(core), min(kept, index.count - 1)
     result = Neighbours(core, np.empty(shape, np.int32), np.empty(shape))
     given = index.tree, index.weights, index.metric.form.power, need, result
 
     def walk(tree: Tree, first: int, last: int, stack: Ints) -> None:
         # Light points take more to make up the weight, so some queries go again.
-        size = max(math.ceil(need / max(typical, need / index.count)), shape[1], 1)
+        size = max(math.ceil(need / max(typical, need / index.count)), shape[1] + 1)
         while np.isinf(core[first * LANES : last * LANES]).any():
             room = LANES + 1, min(size, index.count)
             _walk(
@@ -137,8 +137,8 @@ def _conclude(
     """Record a query's nearest points, and the radius at which they weigh enough."""
     distances, points = lists.distances[lane], lists.points[lane]
     for place in range(result.points.shape[1]):
-        result.points[query, place] = points[place]
-        result.distances[query, place] = distances[place]
+        result.points[query, place] = points[place + 1]
+        result.distances[query, place] = distances[place + 1]
     for place in range(len(points)):
         need -= weights[points[place]]
         if need <= 0 or place == len(weights) - 1:

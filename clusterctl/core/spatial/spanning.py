@@ -36,7 +36,7 @@ def spanning_tree(
 ) -> SpanningTree:
     """The tree in which no edge is shorter than the core distance of either end."""
     # The wider the table, the more a search costs beside a list.
-    kept = min(3 + index.tree.tiles.shape[1], 24)
+    kept = min(4 + index.tree.tiles.shape[1] // 3, 24)
     listed = find_neighbours(index, index, min_samples, kept, progress)
     count, forest = index.count, Forest.of(index.tree, listed.core)
     first, second, winners = np.empty((3, count), np.int64)
@@ -85,10 +85,8 @@ def _take_shortest(forest: Forest, winners: Ints, edges: SpanningTree, done: int
     roots, floors = forest.roots, forest.floors
     for point in range(len(winners)):
         winners[point], root = -1, roots[point]
-        if forest.partners[point] >= 0 and (
-            winners[root] < 0 or floors[point] < floors[winners[root]]
-        ):
-            winners[root] = point
+        if floors[point] < forest.ceilings[root] and forest.partners[point] >= 0:
+            winners[root], forest.ceilings[root] = point, floors[point]
     for root in range(len(winners)):
         point = winners[root]
         if point >= 0:
