@@ -42,7 +42,9 @@ def criterion_curves(
     finite = (score for score in scores if math.isfinite(score.value))
     ranked = sorted(finite, key=lambda score: score.value, reverse=higher_is_better)
     window = _close_up(ranked, best)
-    figure = new_figure(title, (8.0, 5.0 if window is None else 7.2))
+    figure = new_figure(
+        title or f"Choosing k by {criterion}", (8.0, 5.0 if window is None else 7.2)
+    )
     whole, *closer = figure.subplots(1 if window is None else 2, squeeze=False)[:, 0]
     for axes in (whole, *closer):
         entries = _draw(axes, ranked, best)
@@ -86,6 +88,7 @@ def _close_up(ranked: Sequence[Score], best: Score) -> tuple[float, float] | Non
     values = [score.value for score in ranked]
     contenders = [*values[: max(len(values) // 3, 4)], best.value]
     low, high = min(contenders), max(contenders)
-    if not values or not 0 < high - low < CLOSE_UP * (max(values) - min(values)):
+    crowding = min(len(values) / 40, 1)  # a single curve reads well even when it is nearly flat
+    if not values or not 0 < high - low < CLOSE_UP * crowding * (max(values) - min(values)):
         return None
     return low - (high - low) / 8, high + (high - low) / 8

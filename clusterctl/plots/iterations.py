@@ -28,14 +28,14 @@ def steps(
     rows: Floats,
     names: Sequence[str],
     *,
-    title: str = "",
+    title: str = "EM, step by step",
 ) -> Figure:
     """The start and each later model among n × d rows, with the path that the centres took."""
     shown = _spread_out(len(models))
     across = math.ceil(math.sqrt(len(shown)))
     down = math.ceil(len(shown) / across)
     figure = new_figure(title, (max(2.7 * across + 0.6, 6.0), max(2.1 * down + 1.0, 4.5)))
-    plane = Plane.of(rows, names)
+    plane = Plane.of(rows, names, models[-1].predict(rows))
     dots = Dots.of(plane, rows, most=PANEL_DOTS)
     paths = np.stack([plane.points(model.means) for model in models], axis=1)
     for place, step in enumerate(shown):
@@ -58,22 +58,21 @@ def convergence(
     *,
     label: str = "Log-likelihood",
     accuracy: Sequence[float] | None = None,
-    title: str = "",
+    title: str = "How the fit converged",
 ) -> Figure:
     """The objective from the start on, its change in each iteration, and any accuracy."""
-    count = 2 if accuracy is None else 3
-    figure = new_figure(title, (8.0, 1.6 + 1.9 * count))
-    panels = figure.subplots(count, sharex=True, height_ratios=[3, 2, 2][:count])
-    _curve(panels[0], np.asarray(values), label, color(0))
     changes = np.abs(np.diff(values, prepend=np.nan))
-    if (changes > 0).any():
+    heights = [3] + [2] * bool((changes > 0).any()) + [2] * (accuracy is not None)
+    figure = new_figure(title, (8.0, 1.6 + 0.8 * sum(heights)))
+    panels = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    _curve(panels[0], np.asarray(values), label, color(0))
+    if len(decades := np.log10(changes[changes > 0])):
         panels[1].set_yscale("log", nonpositive="mask")
-        decades = np.log10(changes[changes > 0])
         panels[1].set_ylim(10 ** np.floor(decades.min() - 0.1), 10 ** np.ceil(decades.max() + 0.1))
-    _curve(panels[1], changes, "Change in one iteration", color(1))
+        _curve(panels[1], changes, "Change in one iteration", color(1))
     if accuracy is not None:
-        _curve(panels[2], np.asarray(accuracy), "Accuracy", color(2))
-        panels[2].yaxis.set_major_formatter(PercentFormatter(1.0))
+        _curve(panels[-1], np.asarray(accuracy), "Accuracy", color(2))
+        panels[-1].yaxis.set_major_formatter(PercentFormatter(1.0))
     panels[-1].set_xlabel("Iteration")
     panels[-1].xaxis.set_major_locator(
         MaxNLocator(16, integer=True, steps=[1, 2, 5], min_n_ticks=1)

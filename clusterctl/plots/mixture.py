@@ -13,13 +13,13 @@ from matplotlib.lines import Line2D
 
 from clusterctl.core.arrays import Bools, Floats
 from clusterctl.core.mixture.model import Mixture
-from clusterctl.plots.canvas import ALERT, INK, MUTED, color, colors, new_figure
+from clusterctl.plots.canvas import INK, MUTED, color, colors, new_figure
 from clusterctl.plots.gaussians import CONTOUR_COLOR, ELLIPSE_MASS, Gaussians
 from clusterctl.plots.plane import Plane
 from clusterctl.plots.scatter import (
     Dots,
     cluster_legend,
-    inside,
+    ring_outliers,
     key,
     mark_centers,
     number_clusters,
@@ -27,6 +27,7 @@ from clusterctl.plots.scatter import (
 
 BARS = "#dcdcdc"
 MOST_BARS = 100
+FRAMED_MASS = 0.99  # of each component, that the axes take in
 DOUBT = LinearSegmentedColormap.from_list("doubt", ["#4a0018", "#b2182b", "#f08a4b", "#92c5de"])
 
 
@@ -40,11 +41,11 @@ def contours(
     title: str = "",
 ) -> Figure:
     """Density contours, centres and ellipses over the rows; for one column, curves over bars."""
-    figure, plane = new_figure(title), Plane.of(rows, names)
-    axes, gaussians = figure.add_subplot(), Gaussians.of(model, plane)
     labels = model.predict(rows)
+    figure, plane = new_figure(title or _name(model)), Plane.of(rows, names, labels)
+    axes, gaussians = figure.add_subplot(), Gaussians.of(model, plane)
     dots = Dots.of(plane, rows, labels, total=total)
-    dots.frame(axes, around=gaussians.outlines())
+    dots.frame(axes, around=gaussians.outlines(FRAMED_MASS))
     if plane.is_strip:
         histogram(axes, rows[:, 0], weights)
         axes.set_title(dots.caption(axes, drawn=len(rows)))
@@ -58,10 +59,11 @@ def probability(
     model: Mixture, rows: Floats, names: Sequence[str], *, total: int | None = None, title: str = ""
 ) -> Figure:
     """Rows coloured by the probability of their own cluster; for one column, each one's curve."""
-    figure, plane = new_figure(title), Plane.of(rows, names)
+    figure = new_figure(title or f"{_name(model)}: how sure each label is")
+    plane = Plane.of(rows, names, model.predict(rows))
     axes, gaussians = figure.add_subplot(), Gaussians.of(model, plane)
     dots = Dots.of(plane, rows, total=total)
-    dots.frame(axes, around=gaussians.outlines())
+    dots.frame(axes, around=gaussians.outlines(FRAMED_MASS))
     certainty = model.proba(rows[dots.chosen]).max(axis=1)
     if plane.is_strip:
         dots.points[:, 1] = certainty
@@ -88,11 +90,13 @@ def new_rows(
     title: str = "",
 ) -> Figure:
     """Rows over the fitted density, with `outliers` ringed. The view is the model's, not theirs."""
-    figure, plane = new_figure(title), Plane.of(model.sample(5000, seed=0)[0], names)
+    drawn, sources = model.sample(5000, seed=0)
+    figure = new_figure(title or f"{_name(model)}, with new rows")
+    plane = Plane.of(drawn, names, sources)
     axes, gaussians = figure.add_subplot(), Gaussians.of(model, plane)
     labels = model.predict(rows)
     dots = Dots.of(plane, rows, labels, total=total)
-    dots.frame(axes, around=gaussians.outlines())
+    dots.frame(axes, around=gaussians.outlines(FRAMED_MASS))
     if plane.is_strip:
         histogram(axes, rows[:, 0])
         axes.set_title(dots.caption(axes, drawn=len(rows)))
@@ -100,7 +104,7 @@ def new_rows(
         dots.draw(axes, colors(labels[dots.chosen]))
     extra = _draw_model(axes, gaussians, plane)
     if outliers is not None:
-        extra.append(_ring(axes, plane.points(rows[outliers])))
+        extra.append(ring_outliers(axes, plane.points(rows[outliers])))
     sizes = np.bincount(model.clusters.searchsorted(labels), minlength=len(model.clusters))
     cluster_legend(axes, model.clusters, sizes, extra=extra)
     return figure
@@ -128,6 +132,10 @@ def histogram(axes: Axes, values: Floats, weights: Floats | None = None) -> None
     axes.autoscale(axis="y")
 
 
+def _name(model: Mixture) -> str:
+    return f"Gaussian mixture ({model.covariance}, k = {len(model.clusters)})"
+
+
 def _draw_model(axes: Axes, gaussians: Gaussians, plane: Plane) -> list[Line2D]:
     """Draw the density with its components, and return legend entries for the marks."""
     if plane.is_strip:
@@ -151,13 +159,3 @@ def _probability_curves(axes: Axes, model: Mixture, x: Floats) -> None:
     for number, curve in zip(model.clusters, model.proba(x[:, None]).T, strict=True):
         axes.plot(x, curve, color=color(number), linewidth=1.4, zorder=1)
     axes.set(ylim=(0, 1.1), yticks=np.linspace(0, 1, 5), ylabel="Probability of each cluster")
-
-
-def _ring(axes: Axes, points: Floats) -> Line2D:
-    """Ring n × 2 points, and return the legend entry."""
-    size = float(np.clip(30 / max(len(points), 1) ** 0.25, 3, 10))
-    (rings,) = axes.plot(
-        *inside(axes, points).T, "o", color=ALERT, mfc="none", markersize=size, mew=size / 9
-    )
-    rings.set(clip_on=False, rasterized=True, in_layout=False, zorder=3.5)
-    return key(f"Outlier ({len(points):,})", marker="o", color=ALERT, mfc="none", markersize=8)

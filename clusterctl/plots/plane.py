@@ -1,7 +1,8 @@
 """The flat view of a table: its two columns, a strip for one, or a projection for more.
 
-The projection is onto the first two principal components of the standardised columns, found from a
-sample. It is linear, so a Gaussian in the table is a Gaussian in the picture.
+The projection is onto the two directions, in standardised columns, along which the clusters' means
+differ most (between-group principal components). Where the means leave a direction open, the rows'
+own spread settles it. It is linear, so a Gaussian in the table is a Gaussian in the picture.
 """
 
 from collections.abc import Sequence
@@ -10,13 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 
-from clusterctl.core.arrays import Floats
+from clusterctl.core.arrays import NOISE, Floats, Ints
 from clusterctl.core.blocks import as_blocks
 from clusterctl.core.columns import describe
 from clusterctl.plots.canvas import plain
 
 SAMPLE_CELLS = 2_000_000
 LABEL_WIDTH = 50
+SPREAD_SHARE = 0.02  # how much the rows' own spread counts, beside that of the means
 
 
 @dataclass(frozen=True)
@@ -30,16 +32,28 @@ class Plane:
     west: float | None = None  # on a map, the longitude at which the globe is cut
 
     @classmethod
-    def of(cls, rows: Floats, names: Sequence[str], *, geographic: bool = False) -> "Plane":
+    def of(
+        cls,
+        rows: Floats,
+        names: Sequence[str],
+        labels: Ints | None = None,
+        *,
+        geographic: bool = False,
+    ) -> "Plane":
         """The view of n × d rows, which may have gaps. Geographic rows are latitude, longitude."""
-        labels = [plain(name, 45) for name in names]
+        titles = [plain(name, 45) for name in names]
         if len(names) == 1:
-            return cls(np.zeros(1), np.eye(1, 2), labels[0], "")
+            return cls(np.zeros(1), np.eye(1, 2), titles[0], "")
         if len(names) > 2:
-            return _principal_plane(rows, names)
+            return _projection(rows, names, np.full(len(rows), NOISE) if labels is None else labels)
         if geographic:
-            return cls(np.zeros(2), np.eye(2)[::-1], labels[1], labels[0], _emptiest(rows[:, 1]))
-        return cls(np.zeros(2), np.eye(2), labels[0], labels[1])
+            return cls(np.zeros(2), np.eye(2)[::-1], titles[1], titles[0], _emptiest(rows[:, 1]))
+        return cls(np.zeros(2), np.eye(2), titles[0], titles[1])
+
+    @property
+    def geographic(self) -> bool:
+        """Whether this is a map."""
+        return self.west is not None
 
     @property
     def is_strip(self) -> bool:
@@ -78,10 +92,13 @@ class Plane:
             limits(*(each[:, axis] for each in sets)) for axis in (0, 1)
         )
         axes.set(xlabel=self.x_label, ylabel=self.y_label, xlim=(left, right), ylim=(bottom, top))
+        if self.is_projection:
+            axes.xaxis.label.set_fontsize(9)
+            axes.yaxis.label.set_fontsize(9)
         if self.is_strip:
             axes.set(ylim=(-1.3, 1.3), yticks=[])
             axes.spines["left"].set_visible(False)
-        if self.west is not None:
+        if self.geographic:
             _as_map(axes)
 
 
@@ -120,24 +137,34 @@ def _as_map(axes: Axes) -> None:
         axes.figure.figure.set_size_inches(
             (11.0, max(1.4 + 8.6 * shape, 4.6)) if shape < 0.6 else (8.0, 6.4)
         )
+    axes.locator_params(axis="x", steps=[1, 2, 3, 6])  # which divide 360
     axes.xaxis.set_major_formatter(lambda x, _: f"{(x + 180) % 360 - 180:z.9g}".replace("-", "−"))
 
 
-def _principal_plane(rows: Floats, names: Sequence[str]) -> Plane:
+def _projection(rows: Floats, names: Sequence[str], labels: Ints) -> Plane:
     size = min(len(rows), max(SAMPLE_CELLS // len(names), 1000))
-    sample = rows[np.sort(np.random.default_rng(0).choice(len(rows), size, replace=False))]
-    stats = describe(as_blocks(sample, gaps=True))
+    chosen = np.sort(np.random.default_rng(0).choice(len(rows), size, replace=False))
+    stats = describe(as_blocks(rows[chosen], gaps=True))
     spread = np.where(stats.spread > 0, stats.spread, np.inf)
-    standard = np.nan_to_num((sample - stats.mean) / spread)
-    variances, directions = np.linalg.eigh(standard.T @ standard)
-    shares, directions = variances[:-3:-1] / (variances.sum() or 1.0), directions[:, :-3:-1]
+    standard = np.nan_to_num((rows[chosen] - stats.mean) / spread)
+    scatter = standard.T @ standard
+    _, directions = np.linalg.eigh(_between(standard, labels[chosen]) + SPREAD_SHARE * scatter)
+    directions = directions[:, :-3:-1]
     directions = directions * np.sign(directions[np.abs(directions).argmax(axis=0), [0, 1]])
+    shares = np.abs(np.diag(directions.T @ scatter @ directions)) / (scatter.trace() or 1.0)
     x_label, y_label = (
-        f"Principal component {axis + 1} ({abs(shares[axis]):.0%} of the variance)\n"
+        f"Projection {axis + 1} ({shares[axis]:.0%} of the variance)\n"
         + _recipe(directions[:, axis], names)
         for axis in range(2)
     )
     return Plane(stats.mean, directions / spread[:, None], x_label, y_label)
+
+
+def _between(centred: Floats, labels: Ints) -> Floats:
+    """The d × d scatter of the clusters' means, each counted once for each of its rows."""
+    numbers, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    sums = np.array([np.bincount(groups, column) for column in centred.T])
+    return np.asarray((sums * (numbers != NOISE) / sizes) @ sums.T)
 
 
 def _recipe(direction: Floats, names: Sequence[str]) -> str:

@@ -15,14 +15,15 @@ from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from clusterctl.core.arrays import NOISE, Floats, Ints
-from clusterctl.plots.canvas import INK, color, colors, new_figure, plain
+from clusterctl.core.arrays import NOISE, Bools, Floats, Ints
+from clusterctl.plots.canvas import ALERT, INK, color, colors, new_figure, plain
 from clusterctl.plots.plane import Plane
 
 MOST_DOTS = 40_000
 FEWEST_OF_A_CLUSTER = 20
 MOST_IN_LEGEND = 16
 MOST_NUMBERED = 50
+ROOM = 0.035  # that a number needs, as a share of the axes
 
 
 def clusters(
@@ -34,20 +35,25 @@ def clusters(
     title: str = "",
     geographic: bool = False,
     cluster_names: Mapping[int, str] | None = None,
+    outliers: Bools | None = None,
     total: int | None = None,
 ) -> Figure:
     """n × d rows, out of `total`, coloured by n labels, with a cross at each of m × d centres."""
-    plane = Plane.of(rows, names, geographic=geographic)
+    plane = Plane.of(rows, names, labels, geographic=geographic)
     figure = new_figure(title, (8.0, 4.6 if plane.is_strip else 5.6))
     axes = figure.add_subplot()
     dots = Dots.of(plane, rows, labels, total=total)
     dots.frame(axes)
     dots.draw(axes, colors(labels[dots.chosen]))
+    numbers, sizes = np.unique(labels, return_counts=True)
+    numbered, places = _middles(dots.points, labels[dots.chosen])
     if centers is not None:
         mark_centers(axes, plane.points(centers))
-    number_clusters(axes, *_middles(dots.points, labels[dots.chosen]))
-    numbers, sizes = np.unique(labels, return_counts=True)
-    cluster_legend(axes, numbers, sizes, cluster_names)
+        if len(centers) == len(numbers) and NOISE not in numbers:
+            places = plane.points(centers)[numbers.searchsorted(numbered)]
+    number_clusters(axes, numbered, places)
+    extra = [] if outliers is None else [ring_outliers(axes, plane.points(rows[outliers]))]
+    cluster_legend(axes, numbers, sizes, cluster_names, extra)
     return figure
 
 
@@ -124,11 +130,24 @@ def mark_centers(axes: Axes, points: Floats) -> None:
     axes.scatter(x, y, s=area, c=INK, marker="X", edgecolors="white", linewidths=halo, zorder=4)
 
 
+def ring_outliers(axes: Axes, points: Floats) -> Line2D:
+    """Ring n × 2 points, and return the legend entry."""
+    size = float(np.clip(30 / max(len(points), 1) ** 0.25, 3, 10))
+    (rings,) = axes.plot(
+        *inside(axes, points).T, "o", color=ALERT, mfc="none", markersize=size, mew=size / 9
+    )
+    rings.set(clip_on=False, rasterized=True, in_layout=False, zorder=3.5)
+    return key(f"Outlier ({len(points):,})", marker="o", color=ALERT, mfc="none", markersize=8)
+
+
 def number_clusters(axes: Axes, numbers: Ints, points: Floats) -> None:
-    """Write k cluster numbers beside k × 2 points, unless there are too many to read."""
-    if len(numbers) > MOST_NUMBERED:
-        return
-    for number, (x, y) in zip(numbers, inside(axes, points), strict=True):
+    """Write k cluster numbers beside k × 2 points. Of many, only the first ones that have room."""
+    points = inside(axes, points)[:MOST_NUMBERED]
+    offsets = (points[:, None] - points) / np.ptp([axes.get_xlim(), axes.get_ylim()], axis=1)
+    crowded = np.tril(np.abs(offsets).max(axis=2) < ROOM, -1).any(axis=1)
+    for number, (x, y), hidden in zip(numbers, points, crowded, strict=False):
+        if hidden and len(numbers) > MOST_IN_LEGEND:
+            continue
         box = {"boxstyle": "round,pad=0.22", "fc": "white", "ec": color(number), "alpha": 0.9}
         axes.annotate(
             str(number),
@@ -185,7 +204,7 @@ def side_legend(axes: Axes, entries: Sequence[Line2D], title: str | None = None)
 
 def _middles(points: Floats, labels: Ints) -> tuple[Ints, Floats]:
     """The clusters, and the dot nearest each one's median: a ring's median is not on the ring."""
-    numbers = np.unique(labels[labels != NOISE])[: MOST_NUMBERED + 1]
+    numbers = np.unique(labels[labels != NOISE])[:MOST_NUMBERED]
     middles = np.empty((len(numbers), 2))
     for index, number in enumerate(numbers):
         own = points[labels == number]

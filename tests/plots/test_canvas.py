@@ -79,6 +79,13 @@ def test_hundreds_of_clusters_get_a_short_legend_with_the_noise():
     assert entries[-1].startswith("noise")
 
 
+def test_outliers_are_ringed_and_counted():
+    rows, labels = blobs(100, 2)
+    figure = scatter.clusters(rows, labels, "xy", outliers=np.arange(100) < 2)
+    assert figure.axes[0].lines[0].get_xydata().tolist() == rows[:2].tolist()
+    assert legend(figure)[-1] == "Outlier (2)"
+
+
 def test_a_far_row_is_drawn_on_the_edge_and_counted():
     rows, labels = blobs(300, 2)
     rows[0], rows[1, 0] = 1e9, np.nan
@@ -104,6 +111,15 @@ def test_a_projection_ignores_units_and_maps_covariances_like_rows():
     np.testing.assert_allclose(
         plane.covariances(np.cov(rows.T)[None])[0], np.cov(points.T), atol=1e-9
     )
+
+
+def test_a_projection_shows_the_clusters_however_loud_the_other_columns():
+    random = np.random.default_rng(0)
+    labels = random.integers(2, size=600)
+    rows = random.normal(size=(600, 2)).repeat(4, axis=1)
+    rows = np.column_stack([rows, labels + 0.05 * random.normal(size=600)])
+    across = Plane.of(rows, "abcdefghi", labels).points(rows)[:, 0]
+    assert ((across > 0) == labels).mean() > 0.99
 
 
 def test_a_map_has_longitude_across_and_is_whole_at_the_date_line():
