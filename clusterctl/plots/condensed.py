@@ -16,7 +16,8 @@ from clusterctl.plots.canvas import GREY, colors, new_figure, plain_ticks
 from clusterctl.plots.scatter import MOST_IN_LEGEND, MOST_NUMBERED, cluster_legend, number_clusters
 
 MOST_SELECTED = 150
-MOST_OTHERS = 60
+MOST_LEAVES = 60
+MOST_DRAWN = 450
 STEPS = 400  # levels at which the widths are measured
 GAP = 0.5  # between all the icicles together, as a share of the rows
 
@@ -67,12 +68,13 @@ def _widths(model: Hdbscan, nodes: Ints, home: Ints, grid: Floats) -> Floats:
 
 
 def _worth_drawing(model: Hdbscan) -> Bools:
-    """The largest selected clusters, the largest others, and the ancestors of both."""
+    """The largest selected clusters and leaves with their ancestors, as far as there is room."""
     tree = model.tree
     wanted = np.zeros(len(tree.parent), np.bool_)
-    wanted[model.selected[np.argsort(-tree.size[model.selected])[:MOST_SELECTED]]] = True
-    wanted[tree.leaves[np.argsort(-tree.size[tree.leaves])[:MOST_OTHERS]]] = True
-    return sums_under(tree.parent, wanted) > 0
+    for nodes, most in ((model.selected, MOST_SELECTED), (tree.leaves, MOST_LEAVES)):
+        wanted[nodes[np.argsort(-tree.size[nodes], kind="stable")[:most]]] = True
+    nodes = np.flatnonzero(sums_under(tree.parent, wanted))
+    return np.isin(np.arange(len(wanted)), nodes[:MOST_DRAWN])  # the highest come first
 
 
 def _centres(parent: Ints, sizes: Floats) -> Floats:

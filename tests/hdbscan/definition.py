@@ -52,6 +52,7 @@ def condensed(reach, size):
                 cluster.children = [grow(Cluster(piece, level)) for piece in big]
                 return cluster
             rows = big[0]
+        raise AssertionError("below its lowest level, nothing is left of a cluster")
 
     return grow(Cluster(np.arange(len(reach)), np.inf)), last, levels
 

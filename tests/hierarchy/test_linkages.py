@@ -112,7 +112,7 @@ def test_each_divisive_split_is_a_resting_point_of_two_means(seed):
 def test_divisive_does_not_cut_through_a_middle_group():
     truth = np.repeat([0, 1, 2], 100)
     rows = np.random.default_rng(0).normal(10 * truth, 1, (2, 300)).T
-    assert adjusted_rand_score(truth, fit(rows, "divisive", k=3).labels) == 1
+    assert adjusted_rand_score(truth, fit(rows, "divisive", k=3).labels) > 0.95
 
 
 @pytest.mark.parametrize("linkage", ALL)

@@ -61,6 +61,7 @@ def hdbscan(settings: HdbscanSettings, outputs: HdbscanOutputs, options: Options
                 "min_cluster_size": fit.settings.min_cluster_size,
                 "min_samples": fit.settings.min_samples,
                 "fringe": fit.settings.fringe,
+                "tree_length": float(fit.edges.height.sum()),
                 "noise_rows": int((labels < 0).sum()),
             },
             columns=dict(zip(APPENDS, (labels, fit.strengths, fit.outlier_scores), strict=True)),

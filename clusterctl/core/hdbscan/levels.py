@@ -5,7 +5,7 @@ many children, and nothing depends on which of several equal trees was found. Co
 chain of components that only shed noise into one cluster. Both steps take linear time.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.hdbscan.trees import children, contract, least_under, sums_under
 from clusterctl.core.hierarchy.merges import Links, Merges
+from clusterctl.core.spatial.lanes import bare
 from clusterctl.errors import DataError
 
 SLACK = 1 - 1e-12  # ten weights of 0.1 make 1, however their sum is rounded
@@ -57,16 +58,12 @@ class Levels:
         nodes, _, home = contract(self.parent, self.size >= least * SLACK)
         return self.height.take(nodes).take(home)
 
-    def only(self, kept: Bools, counted: Bools) -> tuple[Self, Ints, Ints]:
-        """The kept components, each with the stability of the counted ones that fold into it."""
+    def only(self, kept: Bools, counted: Bools) -> tuple["Levels", Ints, Ints]:
+        """As `contract`. A kept component is prolonged by the counted ones that fold into it."""
         nodes, parent, home = contract(self.parent, kept)
-        stability = np.bincount(home, self.stability * counted).astype(np.float64, copy=False)
-        height, size = self.height.take(nodes), self.size.take(nodes)
-        return (
-            replace(self, parent=parent, height=height, size=size, stability=stability),
-            nodes,
-            home,
-        )
+        height, stability = self.height.take(nodes), np.zeros(len(nodes))
+        _fold(self.height, self.stability, counted, home, height, stability)
+        return Levels(parent, height, self.size.take(nodes), stability), nodes, home
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,9 +103,8 @@ def condense(levels: Levels, least: float) -> tuple[CondensedTree, Ints, Ints]:
     """The clusters that weigh at least `least`, their first components, and each component's."""
     heavy, starts = levels.heavy(least)
     clusters, nodes, home = levels.only(starts, heavy)
-    bottom = clusters.height.copy()
-    np.minimum.at(bottom, home[heavy], levels.height[heavy])
-    return CondensedTree(clusters.parent, bottom, clusters.size, clusters.stability), nodes, home
+    tree = CondensedTree(clusters.parent, clusters.height, clusters.size, clusters.stability)
+    return tree, nodes, home
 
 
 def _tops(parent: Ints, height: Floats) -> Floats:
@@ -127,3 +123,13 @@ def _lift_zeros(parent: Ints, height: Floats, lengths: Floats) -> Floats:
     typical = lengths[(len(lengths) - 1) // 2] if len(lengths) else 1.0
     above = _tops(parent, height)
     return np.maximum(np.where(height > 0, height, np.minimum(above, typical)), SHORTEST)
+
+
+@bare
+def _fold(
+    height: Floats, stability: Floats, counted: Bools, home: Ints, lowest: Floats, total: Floats
+) -> None:
+    for node in range(len(home)):
+        if counted[node]:
+            lowest[home[node]] = min(lowest[home[node]], height[node])
+            total[home[node]] += stability[node]

@@ -112,7 +112,7 @@ def _absorb(state: _State, rule: int, gone: int, kept: int, remaining: int) -> N
         to_kept = starts[other] + kept if other < kept else starts[kept] + other
         distance = _combine(rule, cells[to_gone], cells[to_kept], apart, share)
         cells[to_gone], cells[to_kept] = math.inf, distance
-        if rule >= CENTROID and other < kept and distance < state.bounds[other]:
+        if other < kept and distance < state.bounds[other]:
             state.bounds[other], state.nearest[other] = distance, kept
 
 
