@@ -48,18 +48,17 @@ class KernelCache:
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        """Keep a compiled kernel in the first folder that takes it."""
+        """Keep a compiled kernel, if there is somewhere to keep it."""
         *parts, environments = result._reduce()
         # Restoring an environment imports its module, and some import SciPy. Empty ones go unused.
         payload = serialize.dumps((*parts, [each for each in environments if each.consts]))
-        for folder in _folders(create=True):
-            target = folder / self._file_name(signature, result.target_context)
-            with suppress(OSError), tempfile.TemporaryDirectory(dir=folder) as staging:
-                staged = Path(staging, "entry")
-                staged.write_bytes(_seal(payload) + payload)
-                staged.chmod(0o644)
-                staged.replace(target)
-                return
+        if (folder := cache_folder()) is None:
+            return
+        with suppress(OSError), tempfile.TemporaryDirectory(dir=folder) as staging:
+            staged = Path(staging, "entry")
+            staged.write_bytes(_seal(payload) + payload)
+            staged.chmod(0o644)
+            staged.replace(folder / self._file_name(signature, result.target_context))
 
     def flush(self) -> None:
         """Nothing is held in memory."""
@@ -68,6 +67,11 @@ class KernelCache:
         arguments, _ = sigutils.normalize_signature(signature)
         target = (str(CORE), sys.version, context.codegen().magic_tuple(), str(arguments))
         return f"{self.name}-{hashlib.sha256(repr(target).encode()).hexdigest()[:16]}"
+
+
+def cache_folder() -> Path | None:
+    """Where newly compiled kernels go, if anywhere."""
+    return next((each for each in _folders(create=True) if os.access(each, os.W_OK)), None)
 
 
 def _folders(create: bool = False) -> Iterator[Path]:
