@@ -79,7 +79,7 @@ class Gaussians:
         near = self.centers[:, :1] + self.factors[:, :1, 0] * np.linspace(-4, 4, 33)
         return np.unique(np.append(np.linspace(left, right, 2 * GRID), near.clip(left, right)))
 
-    def draw_contours(self, axes: Axes) -> None:
+    def draw_contours(self, axes: Axes, width: float) -> None:
         """Contours of the density, across axes whose limits are set."""
         x, y = np.linspace(*axes.get_xlim(), GRID), np.linspace(*axes.get_ylim(), GRID)
         heights, levels = self.log_density(x[None, :], y[:, None]), self.levels()
@@ -89,7 +89,7 @@ class Gaussians:
             heights,
             levels,
             colors=CONTOUR_COLOR,
-            linewidths=0.6,
+            linewidths=width,
             linestyles="solid",
             zorder=2,
         )
@@ -97,7 +97,7 @@ class Gaussians:
     def draw_ellipses(self, axes: Axes, width: float = 1.6, mass: float = ELLIPSE_MASS) -> None:
         """Each component's ellipse, edged with white so that it shows among its own dots."""
         for number, outline in zip(self.clusters, self.outlines(mass), strict=True):
-            axes.plot(*outline.T, color="white", linewidth=width + 1.2, alpha=0.8, zorder=2.5)
+            axes.plot(*outline.T, color="white", linewidth=1.75 * width, alpha=0.8, zorder=2.5)
             axes.plot(*outline.T, color=color(number), linewidth=width, zorder=3)
 
     def draw_curves(self, axes: Axes, width: float = 1.6) -> None:

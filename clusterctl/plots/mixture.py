@@ -19,10 +19,10 @@ from clusterctl.plots.plane import Plane
 from clusterctl.plots.scatter import (
     Dots,
     cluster_legend,
-    ring_outliers,
     key,
     mark_centers,
     number_clusters,
+    ring_outliers,
 )
 
 BARS = "#dcdcdc"
@@ -144,8 +144,9 @@ def _draw_model(axes: Axes, gaussians: Gaussians, plane: Plane) -> list[Line2D]:
         x = gaussians.centers[:, 0]
         number_clusters(axes, gaussians.clusters, np.c_[x, gaussians.curves(x).diagonal()])
         return [key("Mixture", "dashed", color=INK, linewidth=1)]
-    gaussians.draw_contours(axes)
-    gaussians.draw_ellipses(axes)
+    pen = max(min(3 / len(gaussians.clusters) ** 0.5, 1), 0.3)  # or small components are all line
+    gaussians.draw_contours(axes, 0.6 * pen)
+    gaussians.draw_ellipses(axes, 1.6 * pen)
     mark_centers(axes, gaussians.centers)
     number_clusters(axes, gaussians.clusters, gaussians.centers)
     return [

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import groupby
+from keyword import iskeyword
 from typing import Literal
 
 import numpy as np
@@ -23,7 +24,8 @@ class Condition:
     value: float | str
 
     def __str__(self) -> str:
-        name = self.column if self.column.isidentifier() else f"`{self.column}`"
+        bare = self.column.isidentifier() and not iskeyword(self.column)
+        name = self.column if bare else f"`{self.column}`"
         return f"{name} {self.operator} {self.spelt_value}"
 
     @property

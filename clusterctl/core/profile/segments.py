@@ -110,12 +110,11 @@ def profile_clusters(
 
     def segment(group: int) -> Segment:
         label, size = int(groups.labels[group]), int(groups.sizes[group])
-        ranking, notable = _ranked(contrasts, group)
+        notable = _notable(contrasts, group)
         common = sorted((v for each in values for v in each[group]), key=lambda v: -v.separation)
-        candidates = [feature(column) for column in ranking[:RULE_CANDIDATES]]
+        candidates = [feature(column) for column in notable[:RULE_CANDIDATES]]
         candidates += [_has(texts[v.column], v.value, sample) for v in common[:RULE_CANDIDATES]]
-        search = Search(sample, group, candidates)
-        box = search.box(settings.rule_columns) if len(notable) or common else []
+        box = Search(sample, group, candidates).box(settings.rule_columns) if candidates else []
         typical = _most_typical(columns, sample.places[sample.span(group)], contrasts, group)
         return Segment(
             label,
@@ -144,13 +143,13 @@ def _trait(contrasts: Contrasts, names: Sequence[str], column: int, group: int) 
     )
 
 
-def _ranked(contrasts: Contrasts, group: int) -> tuple[Ints, Ints]:
-    """A group's columns, most telling first: all of them, and those that are worth a word."""
+def _notable(contrasts: Contrasts, group: int) -> Ints:
+    """The columns that set a group apart, most telling first."""
     separation = contrasts.separation[:, group]
     real = separation > np.maximum(contrasts.chance[:, group], LEAST_SEPARATION)
     distance = np.nan_to_num(np.abs(contrasts.shift[:, group]))
     ranking = np.lexsort((-distance, -(separation * real).round(2)))
-    return ranking, ranking[(real | (distance > FAR_SHIFT))[ranking]]
+    return ranking.compress((real | (distance > FAR_SHIFT))[ranking])
 
 
 def _has(column: TextColumn, value: str, sample: Sample) -> Feature:
