@@ -36,8 +36,12 @@ class KMeansSettings(Seeded):
         at_most=10_000,
     )
     max_iter: int = option(300, "The most times that centres move.", metavar="N", at_least=1)
-    tol: float = option(
-        1e-5, "Stop when a move gains less than this share of the inertia.", metavar="X", at_least=0
+    tol: float | None = option(
+        None,
+        "Stop when a move gains less than this share of the inertia. "
+        "If left out: at most 3e-5, and next to 0 for a small table.",
+        metavar="X",
+        at_least=0,
     )
 
 

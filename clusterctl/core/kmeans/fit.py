@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from clusterctl.core.arrays import Floats, as_rows
 from clusterctl.core.blocks import Blocks, as_blocks
-from clusterctl.core.kmeans.lloyd import Partition, lloyd
+from clusterctl.core.kmeans.lloyd import Partition
 from clusterctl.core.kmeans.model import KMeans
 from clusterctl.core.kmeans.selection import Ranking, rank_ks
-from clusterctl.core.kmeans.starts import starts
+from clusterctl.core.kmeans.starts import finish, starts
 from clusterctl.core.model import numbers_by_size
 from clusterctl.core.progress import Progress, silent
 from clusterctl.errors import UsageError
@@ -67,7 +67,7 @@ def fit_kmeans(
             ranking = rank_ks(blocks, settings, criterion, progress)
             k = ranking.best.k
         beginnings = starts(blocks, k, settings, progress)
-    quick = start is None and settings.init == "kmeans"
+    searched = start is None and settings.init == "kmeans"
 
     def fit_from(centres: Floats) -> KMeansFit:
         seen: list[Partition] = []
@@ -77,8 +77,7 @@ def fit_kmeans(
             if trace:
                 seen.append(partition)
 
-        max_iter, tol = settings.max_iter, settings.tol
-        end = lloyd(blocks, centres, max_iter=max_iter, tol=tol, accelerate=quick, watch=watch)
+        end = finish(blocks, centres, settings, searched=searched, watch=watch)
         return _numbered(end, seen, ranking)
 
     return min(map(fit_from, beginnings), key=attrgetter("inertia"))

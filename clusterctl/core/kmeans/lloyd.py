@@ -56,6 +56,13 @@ class Partition:
         return slack
 
 
+Watch = Callable[[Partition], None]
+
+
+def unwatched(partition: Partition) -> None:
+    """The callback of a caller who wants only the end."""
+
+
 def lloyd(
     blocks: Blocks,
     centres: Floats,
@@ -63,7 +70,7 @@ def lloyd(
     max_iter: int = 300,
     tol: float = 1e-6,
     accelerate: bool = False,
-    watch: Callable[[Partition], None] = lambda _: None,
+    watch: Watch = unwatched,
 ) -> Partition:
     """Iterate from k × d centres until a move would gain under `tol` of the inertia.
 

@@ -16,9 +16,9 @@ import numpy as np
 from clusterctl.core.arrays import Bools, Floats
 from clusterctl.core.blocks import Block, Blocks
 from clusterctl.core.kmeans.coreset import coresets
-from clusterctl.core.kmeans.lloyd import lloyd, too_few_rows
+from clusterctl.core.kmeans.lloyd import too_few_rows
 from clusterctl.core.kmeans.nearest import Centres
-from clusterctl.core.kmeans.starts import starts
+from clusterctl.core.kmeans.starts import finish, starts
 from clusterctl.core.metrics.internal import calinski_harabasz, davies_bouldin, silhouette
 from clusterctl.core.progress import Progress, silent
 from clusterctl.errors import FitError
@@ -94,11 +94,8 @@ def rank_ks(
 
 
 def _candidate(sample: Blocks, rows: Block, k: int, settings: KMeansSettings) -> Candidate:
-    quick = settings.init == "kmeans"
-    runs = (
-        lloyd(sample, start, max_iter=settings.max_iter, tol=settings.tol, accelerate=quick)
-        for start in starts(sample, k, settings, silent)
-    )
+    beginnings, searched = starts(sample, k, settings, silent), settings.init == "kmeans"
+    runs = (finish(sample, each, settings, searched=searched) for each in beginnings)
     best = min(runs, key=attrgetter("inertia"))
     labels = Centres(best.centres).nearest(rows.rows).labels
 

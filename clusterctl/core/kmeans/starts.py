@@ -1,4 +1,4 @@
-"""Centres from which Lloyd's iteration on all rows has little left to do.
+"""Centres from which Lloyd's iteration on all rows has little left to do, and that last stretch.
 
 Most of the search runs on a coarse coreset. A finer one corrects what that was too small to show.
 All rows are read three times, to draw the finer one.
@@ -11,7 +11,7 @@ import numpy as np
 from clusterctl.core.arrays import Floats
 from clusterctl.core.blocks import Blocks
 from clusterctl.core.kmeans.coreset import coresets
-from clusterctl.core.kmeans.lloyd import Partition, lloyd
+from clusterctl.core.kmeans.lloyd import Partition, Watch, lloyd, unwatched
 from clusterctl.core.kmeans.search import improve
 from clusterctl.core.kmeans.transfers import transferred
 from clusterctl.core.progress import Progress
@@ -27,6 +27,8 @@ LEAST_GAIN = 1e-4  # of the inertia, for the search to go on
 QUICK = 2**18  # rows × columns × k, below which the search is repeated
 QUICK_STARTS = 3
 SMALL = 2**27  # the same product, below which single rows are transferred too
+LARGE = 2**30  # the same product, from which the default tolerance is the loosest
+LOOSEST = 3e-5
 
 
 def starts(blocks: Blocks, k: int, settings: KMeansSettings, progress: Progress) -> list[Floats]:
@@ -60,6 +62,23 @@ def starts(blocks: Blocks, k: int, settings: KMeansSettings, progress: Progress)
 
     best = min((search(coarse, each) for each in seeds), key=attrgetter("inertia"))
     return [(best if fine is coarse else search(fine, best.means)).means]
+
+
+def finish(
+    blocks: Blocks,
+    centres: Floats,
+    settings: KMeansSettings,
+    *,
+    searched: bool,
+    watch: Watch = unwatched,
+) -> Partition:
+    """Lloyd's iteration on all rows: accelerated after the search, and otherwise plain."""
+    # The cheaper a pass, the less it has to gain. Plain steps are shorter, and so gain less.
+    usual = min(blocks.count * centres.size / LARGE, 1.0) * LOOSEST / (1 if searched else 10)
+    tol = usual if settings.tol is None else settings.tol
+    return lloyd(
+        blocks, centres, max_iter=settings.max_iter, tol=tol, accelerate=searched, watch=watch
+    )
 
 
 def _samples(blocks: Blocks, k: int, rng: np.random.Generator) -> tuple[Blocks, Blocks]:
