@@ -97,3 +97,12 @@ def test_an_undefined_index_gives_its_reason(index, rows, labels, reason):
 
 def test_equal_rows_have_a_silhouette_of_zero():
     assert silhouette([1, 1, 1, 1], [0, 0, 1, 1]).mean == 0
+
+
+@pytest.mark.parametrize("name", ["euclidean", "cosine"])
+def test_wide_rows_that_are_equal_or_far_from_the_mean_lose_no_digits(name):
+    rows, labels = groups(700, 130, 4)
+    rows = np.tile(rows + 1e3 * (labels[:, None] > 1), (2, 1))
+    labels, table = np.tile(labels, 2), Metric(name).between(rows, rows)
+    expected = metrics.silhouette_score(table, labels, metric="precomputed")
+    assert silhouette(rows, labels, Metric(name)).mean == pytest.approx(expected, abs=1e-11)

@@ -57,7 +57,7 @@ class Centres:
         before, found = block.scratch.pop("nearest", (None, None))
         if before is None or before.shape != self.points.shape:
             found = self.nearest(block.rows)
-        else:
+        elif before is not self.points:
             columns, everyone = by_column(block.rows), np.arange(len(block.rows))
             measure_own(columns, everyone, self.columns, found.labels, found.squares)
             self._search(columns, _loosen(found, before, self.points), found)
@@ -94,13 +94,15 @@ class Centres:
 
     @cached_property
     def _ordered(self) -> tuple[Ints, Floats]:
-        order = np.lexsort(self.columns[::-1])
+        decisive = len(set(self.columns[0].tolist())) == len(self.points)
+        order = np.lexsort(self.columns[:1] if decisive else self.columns[::-1])
         return order, self.points[order]
 
     @cached_property
     def _single(self) -> tuple[Floats, float, Singles]:
         """An origin, a unit, and [−2c, |c|², 1] less all that rounding and underflow could add."""
-        origin = np.sort(self.points, axis=0)[len(self.points) // 2]
+        few = self.points[:: len(self.points) // 16 + 1]
+        origin = np.sort(few, axis=0)[len(few) // 2]  # a median, which no outlier drags away
         unit = 1 / max(float(np.abs(self.points - origin).max()), 1e-100)
         points = (self.points - origin) * unit
         keep = np.full(len(points), 1 - (len(origin) + 6) * 2.0**-22)
@@ -110,22 +112,21 @@ class Centres:
 
 def by_column(rows: Floats) -> Floats:
     """m × d rows as the d × m array that kernels take: a view, if they are stored by column."""
-    return np.require(rows.T, requirements=("C", "W"))
+    ready = rows.flags.f_contiguous and rows.flags.writeable
+    return rows.T if ready else np.array(rows.T, order="C")
 
 
 @kernel
 def squared_distances(columns: Floats, points: Floats) -> Floats:
     """k × m squared distances, from d × m columns and k × d points."""
     width, count = columns.shape
-    squares = np.empty((len(points), count))
+    squares = np.zeros((len(points), count))
     for start in range(0, count, TILE):
-        for j in range(len(points)):
-            out = squares[j, start : start + TILE]
-            for i in range(len(out)):
-                out[i] = 0.0
-            for f in range(width):
-                column, at = columns[f, start:], points[j, f]
-                for i in range(len(out)):
+        for f in range(width):
+            column = columns[f, start : start + TILE]
+            for j in range(len(points)):
+                out, at = squares[j, start:], points[j, f]
+                for i in range(len(column)):
                     out[i] += (column[i] - at) * (column[i] - at)
     return squares
 

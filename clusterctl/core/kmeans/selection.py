@@ -84,11 +84,14 @@ def rank_ks(
     tried: list[Candidate] = []
     for k in range(max(ks[0] - margin, 1), min(ks[-1] + margin, distinct) + 1):
         progress(f"trying k = {k}", k - ks[0], len(asked) if asked else None)
-        tried.append(_candidate(sample, rows, k, settings))
-        candidates = [each for each in _with_elbows(tried) if each.k in ks]
-        if not asked and k >= USUAL[-1] + margin and _is_inside(candidates, criterion):
+        tried.append(_candidate(sample, rows, k, replace(settings, n_init=settings.n_init or 1)))
+        if not asked and k >= USUAL[-1] + margin and _is_inside(_scored(tried, ks), criterion):
             break
-    ranked = _ranked(candidates, criterion)
+    # One start is enough to compare, but the winner's scores must be those of the real fit.
+    refitted = set()
+    while (k := (ranked := _ranked(_scored(tried, ks), criterion))[0].k) not in refitted:
+        tried[k - tried[0].k] = _candidate(sample, rows, k, settings)
+        refitted.add(k)
     warnings = _warnings(ranked[0], at_end=len(ks) > 1 and ranked[0].k == ks[-1] < distinct)
     return Ranking(criterion, ranked, sample.count, warnings)
 
@@ -125,8 +128,8 @@ def _is_lopsided(shares: Floats, outside: Bools, weights: Floats) -> bool:
     return bool(shares.max() > LOPSIDED or counts[outside].sum() < fewest)
 
 
-def _with_elbows(tried: list[Candidate]) -> list[Candidate]:
-    """Consecutive candidates, with the bend of log inertia against log k at each inner one.
+def _scored(tried: list[Candidate], ks: range) -> list[Candidate]:
+    """Those of consecutive candidates that are in `ks`, with the bend of log inertia on log k.
 
     Without clusters inertia falls as a power of k, which on these axes does not bend at all.
     """
@@ -136,7 +139,9 @@ def _with_elbows(tried: list[Candidate]) -> list[Candidate]:
     if not tried[-1].inertia:
         slopes = np.append(slopes, 0.0)  # nothing is left to gain
     bends = [None, *np.diff(slopes).tolist(), None]
-    return [replace(each, elbow=bend) for each, bend in zip(tried, bends, strict=False)]
+    return [
+        replace(each, elbow=bend) for each, bend in zip(tried, bends, strict=False) if each.k in ks
+    ]
 
 
 def _ranked(candidates: list[Candidate], criterion: Criterion) -> list[Candidate]:

@@ -24,6 +24,7 @@ FEWEST_ROWS = 4096
 FINER = 16  # the most rows of the fine sample, for each of the coarse one
 MOST_CELLS = 2**22  # in a sample, unless k needs more
 LEAST_GAIN = 1e-4  # of the inertia, for the search to go on
+COSTLY_GAIN = 1e-3  # the same, where a breath takes long
 QUICK = 2**18  # rows × columns × k, below which the search is repeated
 QUICK_STARTS = 3
 SMALL = 2**27  # the same product, below which single rows are transferred too
@@ -54,7 +55,7 @@ def starts(blocks: Blocks, k: int, settings: KMeansSettings, progress: Progress)
     def search(sample: Blocks, centres: Floats) -> Partition:
         # Fitting a sample's own noise gains about k / rows, so much smaller gains mean nothing.
         noise = k / sample.count if sample.count < blocks.count else 0.0
-        tol = max(LEAST_GAIN, noise / 10)
+        tol = max(LEAST_GAIN, noise / 10, COSTLY_GAIN * min(sample.count * centres.size / LARGE, 1))
         found = improve(sample, centres, rng, tol=tol, persist=sample is coarse)
         if work < SMALL and coarse.count == blocks.count:
             return lloyd(sample, transferred(rows, found, tol), tol=tol)

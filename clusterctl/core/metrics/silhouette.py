@@ -12,16 +12,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.jit import kernel
+from clusterctl.core.arrays import Floats
+from clusterctl.core.metrics.bands import Band, band_measure
 from clusterctl.core.metrics.groups import EXACT_ROWS, Groups
 from clusterctl.core.progress import Progress, silent
-from clusterctl.core.spatial.distances import Form, Metric, as_tiles, distances_to_tiles
-from clusterctl.core.spatial.lanes import LANES
+from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.threads import in_parallel
 
 BAND = 256  # rows of one cluster that are measured in one call
-CACHED_CELLS = 3072  # of the tiles that a band is measured against at a time
 
 
 @dataclass(frozen=True)
@@ -66,19 +64,15 @@ def silhouette(
 
 def _distances(groups: Groups, metric: Metric, progress: Progress) -> tuple[Floats, Floats]:
     """Each row's total distance to its own cluster, and its least mean distance to another."""
-    points, edges, sizes = metric.embed(groups.rows), groups.edges, groups.sizes
-    tiles, count = as_tiles(points), len(points)
+    edges, sizes, count = groups.edges, groups.sizes, len(groups.rows)
     bands = [
-        (cluster, start, min(start + BAND, end))
+        Band(cluster, start, min(start + BAND, end))
         for cluster, (first, end) in enumerate(pairwise(edges.tolist()))
         for start in range(first, end, BAND)
     ]
-
-    def measure(band: tuple[int, int, int]) -> tuple[Floats, Floats]:
-        return _band_sums(points, tiles, groups.weights, edges, *band, metric.form)
-
+    measure = band_measure(groups, metric)
     own, other, owed = np.zeros(count), np.full(count, np.inf), np.zeros(count)
-    for (cluster, start, stop), (sums, later) in zip(
+    for (cluster, start, stop), (sums, later, *_) in zip(
         bands, in_parallel(measure, bands), strict=True
     ):
         band = slice(start, stop)
@@ -91,40 +85,3 @@ def _distances(groups: Groups, metric: Metric, progress: Progress) -> tuple[Floa
             owed[stop:] = 0.0
         progress("silhouette", count**2 - (count - stop) ** 2, count**2)
     return own, other
-
-
-@kernel(fast=True)
-def _band_sums(
-    points: Floats,
-    tiles: Floats,
-    weights: Floats,
-    edges: Ints,
-    cluster: int,
-    start: int,
-    stop: int,
-    form: Form,
-) -> tuple[Floats, Floats]:
-    """Weighted distances between a band of one cluster and every row from its start onwards.
-
-    They are summed both ways: for each row of the band by cluster, and for each other row.
-    """
-    sums, later = np.zeros((stop - start, len(edges) - 1)), np.zeros(len(points))
-    stride = max(CACHED_CELLS // (LANES * points.shape[1]), 1)
-    distances = np.empty(stride * LANES)
-    for first in range(start // LANES, len(tiles), stride):
-        last = min(first + stride, len(tiles))
-        base, end = first * LANES, min(last * LANES, len(points))
-        while edges[cluster + 1] <= base:
-            cluster += 1
-        for row in range(start, stop):
-            distances_to_tiles(points[row], tiles, first, last, form, distances)
-            low, other, weight = max(base, start), cluster, weights[row]
-            while low < end:
-                high, total = min(edges[other + 1], end), 0.0
-                for i in range(low, high):
-                    distance = distances[np.uint64(i - base)]  # unsigned, so that it vectorises
-                    total += weights[np.uint64(i)] * distance
-                    later[np.uint64(i)] += weight * distance
-                sums[row - start, other] += total
-                low, other = high, other + 1
-    return sums, later
