@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from clusterctl.cli.command import command
+from clusterctl.cli.measuring import distance_unit, is_geographic, may_scale
 from clusterctl.cli.screen import screen
-from clusterctl.errors import UsageError
 from clusterctl.settings.dbscan import DbscanPictures, DbscanSettings
 from clusterctl.settings.jobs import FITTING, Aligning, Options, Saving
 from clusterctl.settings.metric import Distance, as_length
@@ -35,10 +35,7 @@ def dbscan(settings: DbscanSettings, pictures: DbscanPictures, options: Options)
     from clusterctl.core.dbscan import fit_dbscan
     from clusterctl.files.dataset import Needs
 
-    geographic = settings.metric == "haversine"
-    if geographic and (options.choosing.log or options.choosing.scale not in ("auto", "none")):
-        raise UsageError("--metric haversine takes degrees as they are: drop --scale and --log")
-    auto_scale = settings.eps is None and settings.metric not in ("cosine", "haversine")
+    geographic, auto_scale = is_geographic(settings, options), may_scale(settings, settings.eps)
     needs = Needs(geographic=geographic)
     with open_job(options, appends=["", "_core"], needs=needs, auto_scale=auto_scale) as job:
         table = job.blocks.gather()
