@@ -30,7 +30,10 @@ def same_as(fit, peer):
 def watermelon(folder):
     expected = json.loads((folder / "expected.json").read_text())["dbscan_eps_0.11_minpts_5"]
     fit = fit_dbscan(load(folder / "watermelon4.csv")[:, 1:], DbscanSettings(eps=0.11))
-    ids, shared = np.arange(1, 31), {*expected["computed"]["border_rows_reachable_from_two_clusters"]}
+    ids, shared = (
+        np.arange(1, 31),
+        {*expected["computed"]["border_rows_reachable_from_two_clusters"]},
+    )
     ours = {frozenset(ids[fit.labels == label].tolist()) - shared for label in fit.model.clusters}
     yield "watermelon: core rows", ids[fit.core].tolist() == expected["book"]["core"]
     yield "watermelon: noise", ids[fit.labels < 0].tolist() == expected["computed"]["noise"]

@@ -25,7 +25,9 @@ def test_a_saved_model_repeats_the_fit_under_scaling_and_ties(cli, write_csv, tm
     assert summary["scale"] == "standard"
     assert f"--eps {summary['fit']['eps']} --scale standard" in fit.err
     assert summary["fit"]["core_rows"] == (fit.column("cluster_core", str) == "true").sum()
-    assert cli("predict", "m.json", data).column("cluster").tolist() == fit.column("cluster").tolist()
+    assert (
+        cli("predict", "m.json", data).column("cluster").tolist() == fit.column("cluster").tolist()
+    )
 
 
 def test_a_given_eps_is_in_the_units_of_the_file(cli):

@@ -173,3 +173,16 @@ def test_the_nearest_of_equally_near_points_has_the_smallest_coordinates(metric)
         np.testing.assert_array_equal(index.first[points], distances.argmin(axis=1))
         np.testing.assert_array_equal(found, distances.min(axis=1))
         np.testing.assert_array_equal(nearest(index, queries, 0.5)[0] >= 0, found <= 0.5)
+
+
+@pytest.mark.parametrize(
+    ("offset", "unit"), [(0, 1), (1e4, 0.1), (1e9, 1), (0, 1e-11), (0, 1e-30), (0, 1e13), (0, 1e30)]
+)
+def test_the_rounding_of_the_wide_sieve_loses_no_neighbour(offset, unit):
+    rng = np.random.default_rng(0)
+    rows = offset + unit * (rng.integers(2, size=(400, 150)) + rng.normal(0, 1e-8, (400, 150)))
+    index, queries = Index.of(rows, EUCLIDEAN), np.vstack([rows[:50] + unit / 2, rows[:1] * 9])
+    expected = np.sort(EUCLIDEAN.between(rows, rows), axis=1)[:, 4]
+    np.testing.assert_array_equal(core_distances(index, 5)[index.inverse], expected)
+    least = EUCLIDEAN.between(queries, rows).min(axis=1)
+    np.testing.assert_array_equal(nearest(index, queries)[1], least)

@@ -8,7 +8,7 @@ from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, is_leaf
 from clusterctl.core.spatial.lanes import LANES, bare, each, scratch, spread, store
 from clusterctl.core.spatial.neighbours import SLACK
-from clusterctl.core.spatial.walk import Report, descend, near_box, search
+from clusterctl.core.spatial.walk import Report, descend, near_node, search
 
 
 def find_cores(index: Index, radius: float, min_samples: float, report: Report) -> Ints:
@@ -39,7 +39,7 @@ def _walk(
         while top and short:
             top -= 1
             node = stack[top]
-            wanting = short & near_box(tree, leaf, tree, node, power, bounds, radius)
+            wanting = near_node(tree, leaf, tree, node, power, short, bounds, radius)
             if wanting and not is_leaf(tree, node):
                 top = descend(tree, node, tree.centers[leaf], stack, top)
                 continue

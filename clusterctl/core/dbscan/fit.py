@@ -17,8 +17,6 @@ from clusterctl.core.hierarchy.groups import coordinates, number_groups
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
-from clusterctl.core.spatial.kdtree import precedes
-from clusterctl.core.spatial.lanes import bare
 from clusterctl.core.spatial.nearest import nearest_among
 from clusterctl.core.spatial.walk import reporter
 from clusterctl.errors import FitError

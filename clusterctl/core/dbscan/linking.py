@@ -16,7 +16,7 @@ from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, is_leaf, right_child
 from clusterctl.core.spatial.lanes import LANES, bare, each, scratch, spread, step, store, unlike
 from clusterctl.core.spatial.union_find import find, flatten, shorten, union
-from clusterctl.core.spatial.walk import Report, descend, near_box, search
+from clusterctl.core.spatial.walk import Report, descend, near_node, search
 
 MIXED, EMPTY = -1, -2
 
@@ -51,7 +51,9 @@ def _walk(tree: Tree, first: int, last: int, stack: Ints, links: _Links) -> None
                 continue
             wanting = _strangers(links, leaf, links.owners[node])
             if wanting:
-                wanting &= near_box(tree, leaf, tree, node, links.power, bounds, links.radius)
+                wanting = near_node(
+                    tree, leaf, tree, node, links.power, wanting, bounds, links.radius
+                )
             if wanting and not is_leaf(tree, node):
                 _inherit_owner(links, node, right_child(tree, node))
                 top = descend(tree, node, tree.centers[leaf], stack, top)

@@ -10,9 +10,10 @@ distance in every kernel, and the distance to a box never rounds above that to a
 import math
 import sys
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.spatial.lanes import LANES, Lanes, bare, larger, load, spread, step, store
@@ -111,11 +112,11 @@ def as_tiles(points: Floats) -> Floats:
     return tiles
 
 
-def empty_tiles(count: int, width: int) -> Floats:
+def empty_tiles(count: int, width: int, kind: DTypeLike = np.float64) -> NDArray[Any]:
     """Room for `count` points, aligned so that no vector straddles two cache lines."""
     size = -(-count // LANES) * width * LANES
-    room = np.empty(size + 8)
-    start = -room.ctypes.data % 64 // 8
+    room = np.empty(size + 16, kind)
+    start = -room.ctypes.data % 64 // room.itemsize
     tiles = room[start : start + size].reshape(-1, width, LANES)
     tiles[-1:] = np.inf
     return tiles

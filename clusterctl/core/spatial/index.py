@@ -10,13 +10,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.spatial.copies import distinct
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.kdtree import Tree, build_tree
-from clusterctl.core.spatial.lanes import bare, step
 from clusterctl.errors import DataError
 
 
@@ -64,5 +62,3 @@ def _totals(inverse: Ints, weights: Floats | None) -> Floats:
         ascending = np.argsort(weights)  # so that the rounding does not depend on row order
         inverse, weights = inverse[ascending], weights[ascending]
     return np.bincount(inverse, weights).astype(np.float64)
-
-

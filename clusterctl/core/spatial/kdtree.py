@@ -11,6 +11,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.spatial.distances import empty_tiles
@@ -18,6 +19,7 @@ from clusterctl.core.spatial.lanes import LANES, bare, load, scratch, step, tall
 from clusterctl.core.threads import in_parallel, thread_count
 
 LEAST_SHARE = 6  # a child has at least one in so many of its parent's leaves, to bound the depth
+WIDE = 32  # columns, from which single precision pays
 FEWEST_SHARED = 256  # leaves that are worth sharing among threads
 
 
@@ -30,6 +32,8 @@ class Tree(NamedTuple):
     spans: Ints  # nodes × 2: the node has leaves first:last
     boxes: Floats  # nodes × 2 × d: the lowest and highest values in it
     axes: Ints  # nodes: the column that it is cut on
+    rough: NDArray[np.float32]  # the tiles in single precision, if that is of use; else empty
+    blur: float  # the farthest that this moves a point
 
 
 def build_tree(points: Floats) -> tuple[Tree, Ints]:
@@ -39,7 +43,8 @@ def build_tree(points: Floats) -> tuple[Tree, Ints]:
     nodes = 2 * len(tiles) - 1
     spans, axes = np.empty((nodes, 2), np.int64), np.empty(nodes, np.int64)
     centers, homes = np.empty((len(tiles), width)), np.empty(len(tiles), np.int64)
-    tree = Tree(tiles, centers, homes, spans, np.empty((nodes, 2, width)), axes)
+    boxes, rough = np.empty((nodes, 2, width)), empty_tiles(0, width, np.float32)
+    tree = Tree(tiles, centers, homes, spans, boxes, axes, rough, 0.0)
     order, keys = np.arange(count), np.empty(count)
 
     def leaves(node: int) -> int:
@@ -57,7 +62,17 @@ def build_tree(points: Floats) -> tuple[Tree, Ints]:
     while large := [node for node in subtrees if leaves(node) > share]:
         subtrees = [*{*subtrees} - {*large}, *chain(*in_parallel(split, large))]
     list(in_parallel(finish, sorted(subtrees, key=leaves, reverse=True)))
-    return tree, order
+    return _with_rough_tiles(tree), order
+
+
+def _with_rough_tiles(tree: Tree) -> Tree:
+    leaves, width, _ = tree.tiles.shape
+    largest = np.abs(tree.boxes[0]).max(axis=0)
+    if width < WIDE or not 1e-12 < largest.max() < 1e15:
+        return tree
+    rough = empty_tiles(leaves * LANES, width, np.float32)
+    rough[:] = tree.tiles
+    return tree._replace(rough=rough, blur=math.hypot(*largest) * 2.0**-23)
 
 
 def by_lane(values: Floats, spare: float) -> Floats:

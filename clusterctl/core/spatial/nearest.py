@@ -9,7 +9,7 @@ from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, by_lane, is_leaf, precedes
 from clusterctl.core.spatial.lanes import LANES, Lanes, bare, each, larger, least, load, step
-from clusterctl.core.spatial.walk import Report, descend, near_box, node_minima, search, widest_of
+from clusterctl.core.spatial.walk import Report, descend, near_node, node_minima, search, widest_of
 
 
 def nearest(index: Index, rows: Floats, within: float = math.inf) -> tuple[Ints, Floats]:
@@ -54,7 +54,7 @@ def _walk(
             node = stack[top]
             if barred_nodes[node]:
                 continue
-            wanting = asking & near_box(queries, leaf, tree, node, power, own, widest)
+            wanting = near_node(queries, leaf, tree, node, power, asking, own, widest)
             if wanting and not is_leaf(tree, node):
                 top = descend(tree, node, queries.centers[leaf], stack, top)
             elif wanting:

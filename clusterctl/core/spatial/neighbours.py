@@ -17,7 +17,7 @@ from clusterctl.core.spatial.distances import FAR, reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, by_lane, is_leaf
 from clusterctl.core.spatial.lanes import LANES, bare, each, least, load, scratch, step, store
-from clusterctl.core.spatial.walk import descend, near_box, reporter, search, widest_of
+from clusterctl.core.spatial.walk import descend, near_node, reporter, search, widest_of
 
 SLACK = 1 - 1e-12  # ten weights of 0.1 make 1, however their sum is rounded
 
@@ -62,7 +62,7 @@ def find_neighbours(
 
     def walk(tree: Tree, first: int, last: int, stack: Ints) -> None:
         # Light points take more to make up the weight, so some queries go again.
-        size = max(math.ceil(need / max(typical, need / index.count)), shape[1] + 1)
+        size = max(math.ceil(min(need / typical, index.count)), shape[1] + 1)
         while np.isinf(core[first * LANES : last * LANES]).any():
             room = LANES + 1, min(size, index.count)
             _walk(
@@ -70,7 +70,7 @@ def find_neighbours(
             )
             size *= 2
 
-    typical = float(np.quantile(index.weights[:: index.count // 1000 + 1], 0.25, method="lower"))
+    typical = float(index.weights.mean())
     search(walk, queries.tree, report=reporter(progress, "finding neighbours"))
     core[queries.count :] = np.inf
     return result
@@ -92,7 +92,7 @@ def _walk(
         while top:
             top -= 1
             node = stack[top]
-            wanting = unknown & near_box(queries, leaf, tree, node, power, bounds, widest)
+            wanting = near_node(queries, leaf, tree, node, power, unknown, bounds, widest)
             if wanting and not is_leaf(tree, node):
                 top = descend(tree, node, queries.centers[leaf], stack, top)
             elif wanting:

@@ -31,7 +31,7 @@ from clusterctl.core.spatial.lanes import (
     store,
     unlike,
 )
-from clusterctl.core.spatial.walk import Report, descend, near_box, node_minima, search, widest_of
+from clusterctl.core.spatial.walk import Report, descend, near_node, node_minima, search, widest_of
 
 MIXED = -1
 
@@ -103,7 +103,7 @@ def _walk(tree: Tree, first: int, last: int, stack: Ints, forest: Forest, power:
             if forest.owners[node] != MIXED:
                 wanting &= unlike(forest.roots, start, forest.owners[node])
             if wanting:
-                wanting &= near_box(tree, leaf, tree, node, power, bounds, widest)
+                wanting = near_node(tree, leaf, tree, node, power, wanting, bounds, widest)
             if wanting and not is_leaf(tree, node):
                 top = descend(tree, node, tree.centers[leaf], stack, top)
             elif wanting:

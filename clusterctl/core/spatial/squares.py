@@ -7,19 +7,18 @@ Eight lanes at a time, in a loop that stays rolled, is twice as fast.
 
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from clusterctl.core.spatial.lanes import (
-    LANES,
-    LANES_TYPE,
+from clusterctl.core.spatial.lanes import LANES, LANES_TYPE
+from clusterctl.core.spatial.vectors import (
+    address,
     call,
+    keep_rolled,
     maximum,
     minimum,
     part,
-    read,
     repeated,
 )
 
@@ -63,7 +62,7 @@ def add_squares(
             )
             for piece, held in enumerate(sums):
                 place = builder.add(start, start.type(piece * PIECE))
-                value = read(context, builder, tiles, cells, place, PIECE)
+                value = builder.load(address(context, builder, tiles, cells, place, PIECE), align=1)
                 nearest = corner(low, lows, loop.index)
                 if high != types.none:
                     nearest = maximum(builder, value, nearest)
@@ -71,7 +70,7 @@ def add_squares(
                 gap = builder.fsub(value, nearest)
                 builder.store(_plus_square(builder, builder.load(held), gap, fused), held)
             body = builder.block
-        _keep_rolled(builder.module, body.terminator)
+        keep_rolled(body)
         return _joined(builder, [builder.load(held) for held in sums])
 
     numbers = [types.int64] * 3
@@ -81,12 +80,6 @@ def add_squares(
 def _plus_square(builder: Any, total: Any, gap: Any, fused: Any) -> Any:
     apart = builder.fadd(total, builder.fmul(gap, gap))
     return builder.select(fused, call(builder, f"llvm.fmuladd.v{PIECE}f64", gap, gap, total), apart)
-
-
-def _keep_rolled(module: Any, branch: Any) -> None:
-    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
-    loop.operands = (loop, module.add_metadata(["llvm.loop.unroll.disable"]))
-    branch.set_metadata("llvm.loop", loop)
 
 
 def _joined(builder: Any, pieces: list[Any]) -> Any:

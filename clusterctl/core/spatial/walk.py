@@ -8,7 +8,7 @@ it. A search is a loop of this shape, with the nodes still to visit on a stack:
     while top:
         top -= 1
         node = stack[top]
-        wanting = asking & near_box(...)
+        wanting = near_node(..., asking, bounds)
         if wanting and not is_leaf(tree, node):
             top = descend(...)
         elif wanting:
@@ -25,11 +25,11 @@ from clusterctl.core.progress import Progress
 from clusterctl.core.spatial.distances import NARROW, accumulate
 from clusterctl.core.spatial.kdtree import Tree, least_in_nodes, right_child
 from clusterctl.core.spatial.lanes import LANES, larger, least, load, smaller, spread, step
+from clusterctl.core.spatial.sieve import sift
 from clusterctl.core.spatial.squares import add_squares
 from clusterctl.core.threads import in_parallel
 
 DEPTH = 1024  # more than a tree can have: each level sheds a share of the leaves
-EVERY_LANE = 2**LANES - 1
 Report = Callable[[float], None]  # takes the share of a search that is done
 
 
@@ -41,7 +41,7 @@ def reporter(progress: Progress, stage: str) -> Report:
 def search(walk: Callable[..., None], queries: Tree, *given: Any, report: Report | None) -> None:
     """Call `walk(queries, first, last, stack, *given)` on the pool, for all leaves `first:last`."""
     leaves, width = queries.centers.shape
-    size = max(min(leaves // 16, 4096 // width**2), 1, min(leaves // 64, 256 // width))
+    size = max(min(leaves // 16, 4096 // width**2), 1)  # a wide leaf is much more work
 
     def run(first: int) -> int:
         last = min(first + size, leaves)
@@ -61,10 +61,14 @@ def node_minima(tree: Tree, values: Floats) -> Floats:
 
 
 @step
-def near_box(
-    queries: Tree, leaf: int, tree: Tree, node: int, power: float, bounds: Floats, widest: float
-) -> int:
-    """The lanes of a leaf that may be within their bounds of a node. None is above `widest`."""
+def near_node(
+    queries: Tree, leaf: int, tree: Tree, node: int, power: float,
+    asking: int, bounds: Floats, widest: float,
+) -> int:  # fmt: skip
+    """Those of the asking lanes that may have a point of the node within their bounds.
+
+    No bound is above `widest`.
+    """
     tiles, width, total = queries.tiles, queries.tiles.shape[1], spread(0.0)
     low, high = tree.boxes[node, 0], tree.boxes[node, 1]
     if power != 2:
@@ -73,6 +77,11 @@ def near_box(
             inside = smaller(larger(values, low[column]), high[column])
             total = accumulate(total, values - inside, power)
     elif width > NARROW:
+        leaves = tree.spans[node, 1] - tree.spans[node, 0]
+        if leaves == 1 and len(queries.rough) and len(tree.rough):
+            return sift(queries, leaf, tree, tree.spans[node, 0], bounds, asking)
+        if leaves < width // 16:  # a box costs more to try than it is likely to save
+            return asking
         total = add_squares(total, tiles, leaf, 0, width, low, high, True)
     else:
         # Most nodes are far from the whole leaf, or surround it, and the two boxes show that.
@@ -83,9 +92,9 @@ def near_box(
             beyond = max(low[column] - own[0, column], own[1, column] - high[column])
             sticking_out = max(sticking_out, beyond)
         if apart > widest or sticking_out == 0:
-            return 0 if apart > widest else EVERY_LANE
+            return 0 if apart > widest else asking
         total = add_squares(total, tiles, leaf, 0, width, low, high, False)
-    return total <= load(bounds, 0)  # type: ignore[no-any-return]
+    return asking & (total <= load(bounds, 0))  # type: ignore[no-any-return]
 
 
 @step
