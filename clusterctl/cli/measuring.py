@@ -27,4 +27,5 @@ def distance_unit(settings: Measured, job: "Job") -> str:
     """What an axis of distances adds to its name."""
     if settings.metric == "haversine":
         return " (km)"
-    return "" if job.scaling.method == "none" else " (scaled columns)"
+    units = {"none": "", "standard": " (standardised columns)"}
+    return units.get(job.scaling.method, " (scaled columns)")

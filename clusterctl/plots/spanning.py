@@ -19,7 +19,7 @@ MOST_EDGES = 30_000
 def spanning_tree(model: Hdbscan, edges: Links, names: Sequence[str], *, title: str = "") -> Figure:
     """The ascending edges between the model's rows. Of a large tree, the longest are drawn."""
     rows, labels = model.scaling.undo(model.rows), np.append(model.clusters, NOISE)[model.groups]
-    plane = Plane.of(rows, names, geographic=model.metric.name == "haversine")
+    plane = Plane.of(rows, names, labels, geographic=model.metric.name == "haversine")
     figure = new_figure(title)
     axes = figure.add_subplot()
     dots = Dots.of(plane, rows, labels)

@@ -69,7 +69,9 @@ def apart(linkage, rows, one, other):
 
 
 @pytest.mark.parametrize(("linkage", "seed"), list(product(CLASSIC, range(3))))
-def test_with_ties_each_merge_joins_a_closest_pair(linkage, seed):
+def test_with_ties_each_merge_joins_a_closest_pair(linkage, seed, monkeypatch):
+    if seed:  # so that even this small table has rounds of mutual pairs
+        monkeypatch.setattr("clusterctl.core.hierarchy.matrix.FEW", 2)
     rows = np.random.default_rng(seed).integers(4, size=(22, 2)).astype(float)
     clusters = dict(enumerate(np.eye(len(rows))))
     for node, (left, right, height, _) in enumerate(fit(rows, linkage).merges.as_linkage(), 22):

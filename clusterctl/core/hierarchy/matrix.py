@@ -7,22 +7,28 @@ only, which are contiguous, and allows inversions. Memory is 4m² bytes, and tim
 """
 
 import math
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.hierarchy.merges import Links
+from clusterctl.core.hierarchy.pairs import Clusters, measure, merge_mutual_pairs, singletons
 from clusterctl.core.progress import Progress
-from clusterctl.core.spatial.distances import Form, distances_to_tiles
 from clusterctl.core.spatial.index import Index
-from clusterctl.core.spatial.lanes import LANES, bare, step
+from clusterctl.core.spatial.lanes import bare, step
 from clusterctl.core.threads import in_parallel
 
 MATRIX_LINKAGES = ("complete", "average", "weighted", "centroid", "median")
 COMPLETE, AVERAGE, WEIGHTED, CENTROID, MEDIAN = range(5)
 BATCH = 256  # rows filled, or merges made, between reports of progress
+ROUND, CELL = 10, 250  # what a pair costs in a round besides its columns, and in the matrix
+FEW = 500  # points, whose whole matrix costs less than a round does
+AHEAD = 32  # a column has one cell in each row, so each is fetched this many rows early
 
 
 class _State(NamedTuple):
@@ -37,48 +43,48 @@ class _State(NamedTuple):
 
 
 def matrix_bytes(count: int) -> int:
-    """The memory that the distances between so many points take."""
-    return 4 * (count + LANES) * (count + 2 * LANES)
+    """The most memory that the distances between so many points can take."""
+    return 4 * count * (count - 1)
 
 
 def matrix_links(index: Index, linkage: str, progress: Progress) -> Links:
     """The merges of an index's points."""
-    count, rule = index.count, MATRIX_LINKAGES.index(linkage)
-    state = _allocate(index)
-    batches = range(0, count, BATCH)
-    fill = partial(_fill, state, index.points, index.tree.tiles, index.metric.form)
-    for start, _ in zip(batches, in_parallel(fill, batches), strict=True):
-        progress("measuring distances", start, count)
+    rule, rounds = MATRIX_LINKAGES.index(linkage), []
+    clusters = singletons(index, farthest=rule == COMPLETE)
+    # Rounds go on while they save more cells of the matrix than they cost.
+    cost = (ROUND + index.points.shape[1]) * index.count**2 / CELL
+    saved = index.count**2 / 3 if rule < CENTROID and index.count > FEW else 0
+    while saved > cost and len(clusters.sizes) > 1:
+        progress("merging", index.count - len(clusters.sizes), index.count)
+        before = len(clusters.sizes)
+        clusters, links = merge_mutual_pairs(clusters, by_size=rule == AVERAGE)
+        saved = before**2 - len(clusters.sizes) ** 2
+        rounds.append(links)
+    last = _merge_all(clusters, rule, progress)
+    if rule >= CENTROID:
+        return last
+    return Links._make(map(np.concatenate, zip(*rounds, last, strict=True))).ascending()
+
+
+def _merge_all(clusters: Clusters, rule: int, progress: Progress) -> Links:
+    count = len(clusters.sizes)
+    rows, cells = np.arange(count), np.empty(count * (count - 1) // 2 + 1)
+    starts = np.cumsum(count - 1 - rows) - count + 1
+    state = _State(cells, starts, clusters.sizes.copy(), np.empty(count), rows.copy(), rows)
+
+    def fill(first: int) -> int:
+        measure(clusters, first, cells, starts[first : first + BATCH])
+        _search_rows(state, first, min(first + BATCH, count))
+        return first
+
+    for done in in_parallel(fill, range(0, count, BATCH)):
+        progress("measuring distances", done, count)
     links = Links(np.empty(count - 1, np.int64), np.empty(count - 1, np.int64), np.empty(count - 1))
-    for start in batches:
-        _merge(state, rule, links, start)
-        progress("merging", start, count)
-    if rule < CENTROID:  # these have no inversions but those of rounding
-        np.maximum.accumulate(links.height, out=links.height)
-    return links
-
-
-def _allocate(index: Index) -> _State:
-    """Each row runs from the start of its own tile, so that whole tiles can be written."""
-    rows = np.arange(index.count)
-    width = len(index.tree.tiles) * LANES
-    ends = np.cumsum(width - rows // LANES * LANES)
-    bounds, nearest = np.empty(index.count), np.empty_like(rows)
-    return _State(np.empty(ends[-1]), ends - width, index.weights.copy(), bounds, nearest, rows)
-
-
-@bare
-def _fill(state: _State, points: Floats, tiles: Floats, form: Form, start: int) -> None:
-    stop = min(start + BATCH, len(points))
-    stride = 1 + 1024 // tiles.shape[1]  # as many tiles as stay in the cache
-    for first in range(start // LANES, len(tiles), stride):
-        last = min(first + stride, len(tiles))
-        for row in range(start, min(stop, last * LANES)):
-            own = max(first, row // LANES)
-            out = state.cells[state.starts[row] + own * LANES :]
-            distances_to_tiles(points[row], tiles, own, last, form, out)
-    for row in range(start, stop):
-        _search(state, row)
+    for done in range(0, count, BATCH):
+        progress("merging", done, count)
+        _merge(state, rule, links, done)
+    leaders = clusters.names[clusters.starts[:-1]]
+    return Links(leaders[links.first], leaders[links.second], links.height)
 
 
 @bare
@@ -86,13 +92,13 @@ def _merge(state: _State, rule: int, links: Links, start: int) -> None:
     for merge in range(start, min(start + BATCH, len(links.height))):
         gone = _least(state.bounds)
         while state.cells[state.starts[gone] + state.nearest[gone]] > state.bounds[gone]:
-            _search(state, gone)
+            _search_rows(state, gone, gone + 1)
             gone = _least(state.bounds)
         kept, height = state.nearest[gone], state.bounds[gone]
         links.first[merge], links.second[merge], links.height[merge] = gone, kept, height
         _absorb(state, rule, gone, kept, len(state.living) - merge)
         state.bounds[gone] = math.inf
-        _search(state, kept)
+        _search_rows(state, kept, kept + 1)
 
 
 @step
@@ -103,17 +109,23 @@ def _absorb(state: _State, rule: int, gone: int, kept: int, remaining: int) -> N
     share = state.sizes[gone] / total if rule in (AVERAGE, CENTROID) else 0.5
     state.sizes[kept], place = total, 0
     for position in range(remaining):
-        other = living[position]
+        other, coming = living[position], living[min(position + AHEAD, remaining - 1)]
         living[place] = other
         place += other != gone
-        if other in (gone, kept):
+        _prefetch(cells, _cell(starts, coming, gone))
+        _prefetch(cells, _cell(starts, coming, kept))
+        if other == gone or other == kept:
             continue
-        to_gone = starts[other] + gone if other < gone else starts[gone] + other
-        to_kept = starts[other] + kept if other < kept else starts[kept] + other
+        to_gone, to_kept = _cell(starts, other, gone), _cell(starts, other, kept)
         distance = _combine(rule, cells[to_gone], cells[to_kept], apart, share)
         cells[to_gone], cells[to_kept] = math.inf, distance
         if other < kept and distance < state.bounds[other]:
             state.bounds[other], state.nearest[other] = distance, kept
+
+
+@step
+def _cell(starts: Ints, one: int, other: int) -> int:
+    return starts[min(one, other)] + max(one, other)  # type: ignore[no-any-return]
 
 
 @step
@@ -128,11 +140,11 @@ def _combine(rule: int, one: float, other: float, apart: float, share: float) ->
 
 
 @bare
-def _search(state: _State, row: int) -> None:
-    start, count = state.starts[row], len(state.starts)
-    if row + 1 == count:
-        state.bounds[row] = math.inf
-    else:
+def _search_rows(state: _State, first: int, last: int) -> None:
+    count = len(state.starts)
+    state.bounds[count - 1] = math.inf
+    for row in range(first, min(last, count - 1)):
+        start = state.starts[row]
         state.nearest[row] = row + 1 + _least(state.cells[start + row + 1 : start + count])
         state.bounds[row] = state.cells[start + state.nearest[row]]
 
@@ -151,3 +163,18 @@ def _least(values: Floats) -> int:
     while bits[position] != least:
         position += 1
     return position
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: Any, array: Any, position: Any) -> Any:
+    """`_prefetch(array, position)`: start to bring that element into the cache."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        hints = [cgutils.int32_t(hint) for hint in (1, 3, 1)]  # to be written, kept near, as data
+        shape = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [address, *hints])
+
+    return types.void(array, types.int64), emit

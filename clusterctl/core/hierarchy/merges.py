@@ -27,9 +27,12 @@ class Links(NamedTuple):
 
     def ascending(self) -> "Links":
         """The lowest first. Equal heights keep their order."""
-        ordered = self.take(np.argsort(self.height))  # several times quicker than a stable sort
-        tied = (ordered.height[1:] == ordered.height[:-1]).any()
-        return self.take(np.argsort(self.height, kind="stable")) if tied else ordered
+        order = np.argsort(self.height)  # several times quicker than a stable sort
+        heights = self.height.take(order)
+        same = heights[1:] == heights[:-1]
+        tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+        order[tied] = order[tied][np.lexsort((order[tied], heights[tied]))]
+        return self.take(order)
 
 
 @dataclass(frozen=True, eq=False)
