@@ -34,5 +34,5 @@ def kernel(function: F | None = None, /, *, fast: bool = False, inline: bool = F
         no_cfunc_wrapper=True,
     )
     # Numba's own cache misses edits to a callee in another file, and fails on a truncated entry.
-    compiled._cache = KernelCache(f"{function.__module__}.{function.__qualname__}")
+    compiled._cache = KernelCache(function.__module__, function.__qualname__)
     return cast(F, compiled)

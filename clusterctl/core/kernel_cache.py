@@ -8,6 +8,7 @@ import hashlib
 import logging
 import os
 import pickle
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ from numba.core import compiler, serialize, sigutils
 from numba.core.runtime import rtsys
 
 CORE = Path(__file__).parent
+IMPORT = re.compile(r"from (clusterctl[\w.]*) import (\([^)]*|.*)")
 
 log = logging.getLogger("clusterctl.compiling")
 
@@ -31,8 +33,8 @@ class KernelCache:
 
     cache_path = None
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, module: str, name: str) -> None:
+        self.module, self.name = module, f"{module}.{name}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The compiled kernel, or None to have it compiled."""
@@ -40,7 +42,7 @@ class KernelCache:
             with suppress(OSError):
                 entry = (folder / self._file_name(signature, context)).read_bytes()
                 seal, payload = entry[:32], entry[32:]
-                if seal == _seal(payload):
+                if seal == self._seal(payload):
                     # Loading needs the runtime alone, not the compiler's slow-to-import registries.
                     rtsys.initialize(context)
                     return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
@@ -56,12 +58,15 @@ class KernelCache:
             return
         with suppress(OSError), tempfile.TemporaryDirectory(dir=folder) as staging:
             staged = Path(staging, "entry")
-            staged.write_bytes(_seal(payload) + payload)
+            staged.write_bytes(self._seal(payload) + payload)
             staged.chmod(0o644)
             staged.replace(folder / self._file_name(signature, result.target_context))
 
     def flush(self) -> None:
         """Nothing is held in memory."""
+
+    def _seal(self, payload: bytes) -> bytes:
+        return hashlib.sha256(_digest(self.module) + payload).digest()
 
     def _file_name(self, signature: Any, context: Any) -> str:
         arguments, _ = sigutils.normalize_signature(signature)
@@ -95,13 +100,28 @@ def _folders(create: bool = False) -> Iterator[Path]:
             yield folder
 
 
-def _seal(payload: bytes) -> bytes:
-    return hashlib.sha256(_sources() + payload).digest()
+@cache
+def _digest(module: str) -> bytes:
+    """A digest of a module and all that it imports from the package, however indirectly."""
+    reached, digest = [module], hashlib.sha256(f"{numba.__version__} {np.__version__}".encode())
+    for name in reached:
+        source, imported = _source(name)
+        digest.update(source)
+        reached += [each for each in imported if each not in reached]
+    return digest.digest()
 
 
 @cache
-def _sources() -> bytes:
-    digest = hashlib.sha256(f"{numba.__version__} {np.__version__}".encode())
-    for path in sorted(CORE.rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.digest()
+def _source(module: str) -> tuple[bytes, list[str]]:
+    """A module's text, and the names that it imports. A name that is no module has neither."""
+    path = CORE.parents[1].joinpath(*module.split("."))
+    for file in (f"{path}.py", f"{path}/__init__.py"):
+        with suppress(OSError):
+            text = Path(file).read_text(encoding="utf-8")
+            imported = [
+                f"{package}.{name}".rstrip(".")
+                for package, names in IMPORT.findall(text)
+                for name in ("", *re.findall(r"\w+", names))
+            ]
+            return text.encode(), list(dict.fromkeys(imported))
+    return b"", []
