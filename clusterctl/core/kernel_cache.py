@@ -23,7 +23,7 @@ from numba.core import compiler, serialize, sigutils
 from numba.core.runtime import rtsys
 
 CORE = Path(__file__).parent
-IMPORT = re.compile(r"from (clusterctl[\w.]*) import (\([^)]*|.*)")
+IMPORT = re.compile(r"\nfrom (clusterctl[\w.]*) import (\([^)]*|.*)")
 
 log = logging.getLogger("clusterctl.compiling")
 
@@ -103,7 +103,8 @@ def _folders(create: bool = False) -> Iterator[Path]:
 @cache
 def _digest(module: str) -> bytes:
     """A digest of a module and all that it imports from the package, however indirectly."""
-    reached, digest = [module], hashlib.sha256(f"{numba.__version__} {np.__version__}".encode())
+    reached = [module]
+    digest = hashlib.sha256(f"{numba.__version__} {np.__version__}".encode())
     for name in reached:
         source, imported = _source(name)
         digest.update(source)
@@ -113,15 +114,11 @@ def _digest(module: str) -> bytes:
 
 @cache
 def _source(module: str) -> tuple[bytes, list[str]]:
-    """A module's text, and the names that it imports. A name that is no module has neither."""
-    path = CORE.parents[1].joinpath(*module.split("."))
-    for file in (f"{path}.py", f"{path}/__init__.py"):
-        with suppress(OSError):
-            text = Path(file).read_text(encoding="utf-8")
-            imported = [
-                f"{package}.{name}".rstrip(".")
-                for package, names in IMPORT.findall(text)
-                for name in ("", *re.findall(r"\w+", names))
-            ]
-            return text.encode(), list(dict.fromkeys(imported))
-    return b"", []
+    """A module's text, and the modules of the package that it imports."""
+    text = Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
+    candidates = [
+        each
+        for package, names in IMPORT.findall(text)
+        for each in (package, *(f"{package}.{name}" for name in re.findall(r"\w+", names)))
+    ]
+    return text.encode(), [each for each in dict.fromkeys(candidates) if each in sys.modules]

@@ -10,7 +10,7 @@ import pytest
 
 import clusterctl
 
-CALLEE = "from clusterctl.core.jit import kernel\n@kernel\ndef inner(x):\n    return x + {}\n"
+CALLEE = "\nfrom clusterctl.core.jit import kernel\n@kernel\ndef inner(x):\n    return x + {}\n"
 CALLER = """
 import logging, sys
 from clusterctl.core.jit import kernel
