@@ -39,9 +39,10 @@ class MixtureFitting(Seeded):
         metavar="SHAPES",
     )
     max_iter: int = option(1000, "The most EM iterations in a run.", metavar="N", at_least=0)
-    tol: float = option(
-        1e-5,
-        "Stop when less log-likelihood than this, per row, is left to gain.",
+    tol: float | None = option(
+        None,
+        "Stop when less log-likelihood than this, per row, is left to gain. "
+        "By default from 1e-6 on small tables to 1e-4 on large ones.",
         metavar="X",
         at_least=0,
     )

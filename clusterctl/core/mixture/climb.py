@@ -16,6 +16,7 @@ from clusterctl.core.mixture.layout import MATRIX, SIZE
 from clusterctl.core.mixture.maximisation import Family, maximise, moments_of
 
 ROUNDING = 1e-8  # of the tolerance: a gain so small that the run is at a fixed point
+HORIZON = 100.0  # iterations for which a gain that does not shrink is expected to last
 OPTIMISM = 3  # a run goes on while this many times its outlook would take it past its rival
 
 
@@ -62,11 +63,10 @@ def step(climb: Climb, trial: Floats, summary: Summary, pace: Pace) -> Climb:
         rise = 0.0
     elif rise <= ROUNDING * pace.tol:
         outlook = 0.0
-    elif rise < gain:
-        # Aitken's estimate is right for a steady decay, and too low for the usual slowing one.
-        outlook = rise * max(gain / (gain - rise), iterations + 10.0)
     else:
-        outlook = math.inf
+        # Aitken's estimate is right for a steady decay, and too low for the usual slowing one.
+        aitken = gain / (gain - rise) if rise < gain * (1 - 1 / HORIZON) else HORIZON
+        outlook = rise * max(aitken, iterations + 10.0)
     streak = streak + 1 if pace.momentum and iterations >= 0 and rise > gain / 8 else 0
     reached = moments_of(summary.sums, trial)
     aim = _coasted(reached, moments, (streak - 1) / (streak + 1)) if streak > 1 else reached

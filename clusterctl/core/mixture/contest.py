@@ -12,7 +12,8 @@ from clusterctl.core.mixture.em import Run
 from clusterctl.core.mixture.layout import sizes_of
 from clusterctl.core.mixture.problem import Problem
 from clusterctl.core.mixture.race import arrive, race
-from clusterctl.core.mixture.search import Entry, Key, Search
+from clusterctl.core.mixture.search import Key, Search
+from clusterctl.core.mixture.trials import Entry
 from clusterctl.core.mixture.shapes import along_columns, rows_needed, simplest_name
 from clusterctl.core.progress import Progress
 from clusterctl.errors import FitError

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self, TypeVar
 
+import numpy as np
+
 from clusterctl.core.arrays import Floats
 from clusterctl.core.blocks import Block, Blocks
 from clusterctl.core.mixture.climb import Climb, Pace, climb_on, is_over, step
 from clusterctl.core.mixture.expectation import NO_ROWS, Summary, densities_of, expect
 from clusterctl.core.mixture.gaps import Rows, by_pattern
-from clusterctl.core.mixture.layout import recast
+from clusterctl.core.mixture.layout import MATRIX, is_aligned, recast
 from clusterctl.core.mixture.maximisation import Family, maximise
 from clusterctl.core.mixture.shapes import along_columns, parameter_count, simplest_name
 from clusterctl.core.threads import in_parallel
@@ -47,6 +49,16 @@ class Run:
     def afresh(self) -> Self:
         """The run as far as it has come, ready to be scored on other rows."""
         return replace(self, axes=self.axes.copy(), climb=Climb.at(self.climb.moments))
+
+    def turned_like(self, component: int) -> Self:
+        """The run with shared axes that start along one component's, if its shapes vary.
+
+        Such axes have local optima of their own, and the pooled scatter may lead to a poor one.
+        """
+        if self.shape[1:] != "VE" or is_aligned(self.start):
+            return self
+        own = np.linalg.eigh(self.start[component, MATRIX:]).eigenvectors.T
+        return replace(self, axes=np.repeat(own[None], self.k, axis=0))
 
     def trial(self) -> Trial:
         """What the next pass should score."""

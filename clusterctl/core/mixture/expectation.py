@@ -20,12 +20,10 @@ from clusterctl.core.mixture.tiles import (
     add_aligned_products,
     add_products,
     centre,
-    share_of_peak,
+    exponentiate,
     subtract_aligned_distances,
     subtract_distances,
 )
-
-LOWEST = -1e300  # the log density of a row so far out that its distance overflows
 
 
 class Summary(NamedTuple):
@@ -106,7 +104,7 @@ def expect(rows: Rows, densities: Floats, out: PerRow) -> Summary:
                 if gappy:
                     fill(rows, picks, count, precisions[j], tile, logs, no_sums)
                 subtract_distances(tile, count, factors[j], work, logs)
-        _exponentiate(shares, count)
+        exponentiate(shares, count)
         if len(out.labels):
             _write(shares, first, count, out)
             continue
@@ -132,23 +130,6 @@ def expect(rows: Rows, densities: Floats, out: PerRow) -> Summary:
                 add_products(tile, picked, own, work, products[j])
     _unpad(products, sums)
     return Summary(log_likelihood, doubt, held, sums)
-
-
-@kernel(fast=True)
-def _exponentiate(shares: Floats, count: int) -> None:
-    """Turn k rows of logs into shares of their peak; put the peaks and totals in two rows more."""
-    k = len(shares) - 2
-    peaks, totals = shares[k], shares[k + 1]
-    for t in range(count):
-        peaks[t], totals[t] = LOWEST, 0.0
-    for j in range(k):
-        for t in range(count):
-            shares[j, t] = shares[j, t] if shares[j, t] > LOWEST else LOWEST
-            peaks[t] = shares[j, t] if shares[j, t] > peaks[t] else peaks[t]
-    for j in range(k):
-        for t in range(count):
-            shares[j, t] = share_of_peak(shares[j, t] - peaks[t])
-            totals[t] += shares[j, t]
 
 
 @kernel(fast=True)

@@ -107,7 +107,7 @@ def _from_start(
     own = start.covariance if isinstance(start, Mixture) else "full"
     shape, search = _search(blocks, k, settings, own, silent)
     components = start.components if isinstance(start, Mixture) else search.starts.at(centres)
-    return search.problem, Run.at(components, shape, search.floor.variances)
+    return search.problem, Run.at(components, shape, search.problem.floor.variances)
 
 
 def _searched(
@@ -124,7 +124,7 @@ def _searched(
         )
         return problem, Run.at(start, shape, problem.floor.variances)
     if settings.init or settings.n_init:
-        search.restart([(k, shape)], [settings.init or STARTS[i % 3] for i in range(count)])
+        search.restart((k, shape), [settings.init or STARTS[i % 3] for i in range(count)])
     else:
         search.explore([(k, shape)])
     run = search.entries[k, shape].run

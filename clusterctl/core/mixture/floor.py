@@ -20,7 +20,7 @@ from clusterctl.core.mixture.shapes import rows_needed
 # Shares of a column's variance.
 LEAST_REG = 1e-20  # keeps arithmetic finite when the floor is turned off
 DELIBERATE_REG = 1e-6  # a higher floor is meant to be rested on
-FLAT = 1e-11  # rows with no more spread than this lie in a plane
+FLAT = 1e-9  # rows with no more spread than this lie in a plane
 REDUNDANT = 1e-7
 
 

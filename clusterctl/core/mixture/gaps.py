@@ -76,7 +76,7 @@ def fill(
     """
     patterns, gaps = rows.patterns, rows.gaps
     inverse = np.zeros((gaps.shape[1], gaps.shape[1]))
-    pull = inverse[-1]
+    pull, row = inverse[-1], np.zeros(len(precision))
     start = 0
     while start < count:
         pattern, stop = patterns[picks[start]], start + 1
@@ -89,12 +89,12 @@ def fill(
         correction = 0.5 * (q * LOG_TAU - _invert(inverse, q))
         share = 0.0
         for t in range(start, stop if q else start):
-            for a in range(q):
-                tile[gaps[pattern, a + 1], t] = 0.0
+            for i in range(len(row)):
+                row[i] = 0.0 if math.isnan(tile[i, t]) else tile[i, t]
             for a in range(q):
                 column, total = gaps[pattern, a + 1], 0.0
-                for i in range(len(precision)):
-                    total += precision[column, i] * tile[i, t]
+                for i in range(len(row)):
+                    total += precision[column, i] * row[i]
                 pull[a] = total
             for a in range(q):
                 total = 0.0
@@ -129,10 +129,12 @@ def fill_aligned(count: int, density: Floats, tile: Floats, values: Floats, sums
 @kernel(fast=True)
 def _invert(matrix: Floats, q: int) -> float:
     """Invert the leading q × q block in place by Gauss-Jordan; return its log determinant."""
-    log_determinant = 0.0
+    logs, product = 0.0, 1.0
     for p in range(q):
         pivot = abs(matrix[p, p])
-        log_determinant += math.log(pivot)
+        if not 1e-100 < product * pivot < 1e100:
+            logs, product = logs + math.log(product), 1.0
+        product *= pivot
         matrix[p, p] = 1.0
         for b in range(q):
             matrix[p, b] /= pivot
@@ -141,4 +143,4 @@ def _invert(matrix: Floats, q: int) -> float:
                 multiple, matrix[a, p] = matrix[a, p], 0.0
                 for b in range(q):
                     matrix[a, b] -= multiple * matrix[p, b]
-    return log_determinant
+    return logs + math.log(product)

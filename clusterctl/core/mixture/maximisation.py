@@ -18,7 +18,8 @@ from clusterctl.core.mixture.shapes import WHEN_RESCALED
 from clusterctl.core.mixture.variances import EQUAL, IDENTITY, VARYING, constrain
 
 EMPTY = 1e-30  # the share that a component keeps when it has no rows
-COLD_SWEEPS, WARM_SWEEPS = 200, 2
+WARM_SWEEPS, COLD_SWEEPS = 2, 8
+COLD_EFFORT = 4000  # sweeps × d²: narrow tables can afford to settle their axes at once
 
 
 class Family(NamedTuple):
@@ -103,7 +104,7 @@ def _orient(
     k, d = spreads.shape
     own = family.orientation == VARYING or k == 1
     cold = _fill_if_blank(axes)
-    sweeps = COLD_SWEEPS if cold else WARM_SWEEPS
+    sweeps = max(COLD_SWEEPS, COLD_EFFORT // d**2) if cold else WARM_SWEEPS
     turned, costs = np.zeros((k, d, d)), np.zeros((k, d))
     if cold and not own:
         diagonalise(axes[0], _pooled(scatters, sizes)[0], turned[:1], sweeps)

@@ -1,12 +1,15 @@
 """A table made ready for fitting: its scale, its floor, and the samples that stand in for it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
 
 import numpy as np
 
 from clusterctl.core.arrays import Bools
 from clusterctl.core.blocks import Block, Blocks
 from clusterctl.core.columns import ColumnStats, describe
+from clusterctl.core.mixture.axes import WIDE
 from clusterctl.core.mixture.climb import Pace
 from clusterctl.core.mixture.em import Run, rows_of
 from clusterctl.core.mixture.floor import Floor
@@ -34,6 +37,8 @@ class Problem:
     @classmethod
     def of(cls, blocks: Blocks, k: int, settings: MixtureFitting) -> "Problem":
         """Ready for mixtures of up to k components, in three passes at most."""
+        if blocks.width > WIDE:
+            import_module("scipy.linalg")  # kernels may need it, and its threads must be known first
         stats, sizes = describe(blocks), sample_sizes(blocks.count, blocks.width, k)
         if len(blank := np.flatnonzero(stats.present == 0)):
             raise DataError(f"column {blank[0] + 1} has no values: leave it out")
@@ -45,10 +50,13 @@ class Problem:
         samples = draw_samples(blocks, stats.weight, pilot, sizes, settings.seed)
         return cls(blocks, settings, stats, floor, samples, sampled=True)
 
-    @property
+    @cached_property
     def pace(self) -> Pace:
         """The pace that the settings ask for."""
-        return Pace(self.settings.tol * self.stats.weight, self.settings.max_iter)
+        tol = self.settings.tol
+        if tol is None:  # passes over a small table are cheap enough to spend on the last digits
+            tol = min(max(2e-10 * self.blocks.count, 1e-6), 1e-4)
+        return Pace(tol * self.stats.weight, self.settings.max_iter)
 
     def optimism(self, run: Run, sample: Block) -> float:
         """How much better −2 log L looks on a sample that the run was fitted to."""

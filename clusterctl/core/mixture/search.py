@@ -7,48 +7,34 @@ and a candidate is left alone once challenges stop paying. Each round reads only
 results and has its own random numbers, so threads change nothing.
 """
 
-import math
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 from numpy.random import Generator
 
-from clusterctl.core.arrays import Bools, Floats
+from clusterctl.core.arrays import Floats
 from clusterctl.core.mixture import moves
-from clusterctl.core.mixture.em import Run, rows_of
-from clusterctl.core.mixture.layout import sizes_of
+from clusterctl.core.mixture.em import Run
 from clusterctl.core.mixture.problem import Problem
 from clusterctl.core.mixture.shapes import along_columns
-from clusterctl.core.mixture.starts import Starts, pooled
+from clusterctl.core.mixture.starts import Starts
+from clusterctl.core.mixture.trials import CLOSE_LOOK, GLANCE, Entry, Trials
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.threads import in_parallel
-from clusterctl.settings.mixture import SHAPES
+from clusterctl.settings.mixture import STARTS
 
 Key = tuple[int, str]  # k and shape
 Cost = Callable[[Run], float]  # on the scale of −2 log L; lower is better
 
-# Log-likelihood per row.
-GLANCE, CLOSE_LOOK = 1e-2, 3e-4  # the tolerances of short runs and of challengers
-WORTHWHILE = 5e-4  # a smaller gain is the same optimum again
-
-SHORT_RUN, LONG_RUN = 12, 150  # iterations
-LEADERS = 4
-PATIENCE = 2  # fruitless rounds
+WORTHWHILE = 5e-4  # log-likelihood per row; a smaller gain is the same optimum again
+LEADERS = 6
+PATIENCE, RENEWED_PATIENCE = 2, 4  # fruitless rounds: at first, and after one that bore fruit
+OPEN_ROUNDS = 2  # in which the best shape at every k is challenged too
 MOST_ROUNDS = 30
 ALONE = ("kmeans", "kmeans++", "breathe", "breathe", "plant", "random")
 IN_COMPANY = ("kmeans++", "breathe", "grow", "shrink", "borrow")
-
-
-@dataclass(frozen=True)
-class Entry:
-    """The best run of a candidate so far."""
-
-    run: Run
-    collapsed: Bools
-    merit: float  # its log-likelihood, less what it owes to collapse
+NEIGHBOUR = {"grow": -1, "shrink": 1, "borrow": 0}
 
 
 class Search:
@@ -63,157 +49,105 @@ class Search:
         strict: bool,
         progress: Progress = silent,
     ) -> None:
-        self.problem, self.cost, self.strict, self.progress = problem, cost, strict, progress
-        self.sample, self.floor = problem.samples[0], problem.floor
-        self.rows, self.weight = rows_of(self.sample), float(self.sample.weights.sum())
-        self.starts = Starts(self.sample, self.floor, all(map(along_columns, shapes)))
+        self.problem, self.cost, self.progress = problem, cost, progress
+        self.trials = Trials(problem, strict)
+        self.starts = Starts(problem.samples[0], problem.floor, all(map(along_columns, shapes)))
         self.entries: dict[Key, Entry] = {}
-        self.rounds = 0
-        self._failures: Counter[Key] = Counter()
+        self._rounds = 0
+        self._patience: dict[Key, int] = {}  # fruitless rounds left
 
-    def restart(self, keys: Sequence[Key], methods: Sequence[str]) -> None:
-        """Try these kinds of start for every candidate, and nothing else."""
-        self._round([(key, method) for key in keys for method in methods])
+    def restart(self, key: Key, methods: Sequence[str]) -> None:
+        """Try these kinds of start for a candidate, and nothing else."""
+        self._round([(key, method) for method in methods])
 
     def explore(self, keys: Sequence[Key]) -> None:
         """Add candidates, ordered by k, and challenge the leaders until that stops paying."""
         by_k = [list(group) for _, group in groupby(keys, lambda key: key[0])]
-        self._spread(by_k, lambda k: self.starts.draw("kmeans", k, self._rng((k, "EII"), 0)))
+        self.progress("searching", self._rounds, None)
+        self._spread(by_k)
+        kinds = IN_COMPANY if len(by_k) > 1 else ALONE
         for done in range(MOST_ROUNDS):
-            ranked = self.ranked()
-            firsts = [min(group, key=self._rank) for group in by_k]
-            wanted = dict.fromkeys([*ranked[:LEADERS], *(firsts if done < 2 else ())])
-            active = [key for key in wanted if key[0] > 1 and self._failures[key] < PATIENCE]
+            firsts = [min(group, key=self._rank) for group in by_k if done < OPEN_ROUNDS]
+            wanted = dict.fromkeys([*self.ranked()[:LEADERS], *firsts])
+            active = [key for key in wanted if key[0] > 1 and self._patience.get(key, 1) > 0]
             if not active:
                 break
-            self.entries |= dict(zip(active, in_parallel(self._resumed, active), strict=True))
-            kinds = IN_COMPANY if len(by_k) > 1 else ALONE
-            improved = {
-                k for k, _ in self._round([(key, kind) for key in active for kind in kinds])
-            }
-            groups = [group for group in by_k if group[0][0] in improved and len(group) > 1]
-            self._spread(groups, lambda k: self._best_at(k)[0].run.climb.moments)
+            resumed = in_parallel(self.trials.resumed, [self.entries[key] for key in active])
+            self.entries |= dict(zip(active, resumed, strict=True))
+            improved = self._round([(key, kind) for key in active for kind in kinds])
+            self._spread([group for group in by_k if min(group, key=self._rank) in improved])
 
     def ranked(self) -> list[Key]:
         """The candidates, best first, as they would probably stand on all the rows."""
         return sorted(self.entries, key=self._rank)
 
     def _rank(self, key: Key) -> tuple[bool, float]:
-        entry = self.entries[key]
-        estimate = self.cost(entry.run) + self.problem.optimism(entry.run, self.sample)
+        entry, problem = self.entries[key], self.problem
+        estimate = self.cost(entry.run) + problem.optimism(entry.run, problem.samples[0])
         return bool(entry.collapsed.any()), estimate + 2 * (entry.run.climb.objective - entry.merit)
 
-    def _moments(self, key: Key) -> Floats | None:
-        return self.entries[key].run.climb.moments if key in self.entries else None
+    def _best_at(self, k: int) -> list[Key]:
+        return sorted((key for key in self.entries if key[0] == k), key=self._rank)
 
-    def _best_at(self, k: int) -> list[Entry]:
-        keys = [key for key in self.entries if key[0] == k]
-        return [self.entries[key] for key in sorted(keys, key=self._rank)]
+    def _spread(self, groups: Sequence[Sequence[Key]]) -> None:
+        """Give each group's shapes a short run from the best fit at their k, or from k-means."""
 
-    def _spread(self, groups: Sequence[Sequence[Key]], start_for: Callable[[int], Floats]) -> None:
-        """Give every shape in a group a short run from one start."""
-
-        def attempt(group: Sequence[Key]) -> list[tuple[Key, Entry | None]]:
-            start = start_for(group[0][0])
-            own = {key for key in group if self._moments(key) is start}
-            return [
-                (key, self._attempt(key, start, GLANCE, SHORT_RUN))
+        def attempt(group: Sequence[Key]) -> dict[Key, Entry | None]:
+            k, trials = group[0][0], self.trials
+            leader = self._best_at(k)[:1]
+            if leader:
+                start = self.entries[leader[0]].run.climb.moments
+            else:
+                start = self.starts.draw("kmeans", k, self._rng(k, 0))
+            return {
+                key: trials.challenge(self.entries.get(key), trials.at(start, key[1]), GLANCE)
                 for key in group
-                if key not in own
-            ]
+                if key not in leader
+            }
 
         for results in list(in_parallel(attempt, groups[::-1])):
-            self.entries |= {key: entry for key, entry in results if entry}
+            self.entries |= {key: entry for key, entry in results.items() if entry}
 
     def _round(self, challenges: Sequence[tuple[Key, str]]) -> set[Key]:
         """Run the challenges, and return the candidates that gained by them."""
-        self.rounds += 1
-        self.progress("searching", self.rounds, None)
+        self._rounds += 1
+        self.progress("searching", self._rounds, None)
+        before, trials = dict(self.entries), self.trials
 
         def attempt(number: int) -> Entry | None:
-            key, kind = challenges[number]
-            start = self._start(key, kind, self._rng(key, number))
-            return None if start is None else self._attempt(key, start, CLOSE_LOOK, LONG_RUN)
+            (k, shape), kind = challenges[number]
+            rng = self._rng(k, number + 1)
+            if (start := self._start((k, shape), kind, rng)) is None:
+                return None
+            run = trials.at(start, shape).turned_like(int(rng.integers(k)))
+            return trials.challenge(before.get((k, shape)), run, CLOSE_LOOK)
 
-        keys = list(dict.fromkeys(key for key, _ in challenges))
-        before = dict(self.entries)
         results = list(in_parallel(attempt, range(len(challenges))))
         for (key, _), entry in zip(challenges, results, strict=True):
-            if entry and self._beats(entry, self.entries.get(key), 0.0):
+            if entry and trials.beats(entry, self.entries.get(key)):
                 self.entries[key] = entry
-        margin = WORTHWHILE * self.weight
-        improved = {key for key in keys if self._beats(self.entries[key], before.get(key), margin)}
+        keys = {key for key, _ in challenges}
+        improved = {k for k in keys if trials.beats(self.entries[k], before.get(k), WORTHWHILE)}
         for key in keys:
-            self._failures[key] = 0 if key in improved else self._failures[key] + 1
+            left = self._patience.get(key, PATIENCE) - 1
+            self._patience[key] = RENEWED_PATIENCE if key in improved else left
         return improved
 
     def _start(self, key: Key, kind: str, rng: Generator) -> Floats | None:
         """A challenger's start, if the candidates that it needs exist."""
-        k = key[0]
-        if kind in ("kmeans", "kmeans++", "random"):
+        k, floor = key[0], self.problem.floor
+        if kind in STARTS:
             return self.starts.draw(kind, k, rng)
-        if kind in ("breathe", "plant"):
-            return self._breathed(self.entries[key], kind, rng)
-        donors = self._best_at(k + {"grow": -1, "shrink": 1, "borrow": 0}[kind])
-        donors = [entry for entry in donors[:3] if entry is not self.entries[key]]
+        if kind not in NEIGHBOUR:
+            extra = 1 if kind == "plant" else int(rng.integers(1, k + 1))
+            return self.trials.breathed(self.entries[key], extra, kind == "plant", rng)
+        donors = [each for each in self._best_at(k + NEIGHBOUR[kind])[:3] if each != key]
         if not donors:
             return None
-        moments = donors[rng.integers(len(donors))].run.climb.moments
-        if kind != "grow":
-            return moves.merge(moments, k, self.floor)
-        if rng.random() < 0.25:
-            return moves.plant(moments, self.floor, self.rows, rng)
-        return moves.regrow(moments, k, self.floor, rng)
+        moments = self.entries[donors[rng.integers(len(donors))]].run.climb.moments
+        if kind == "grow" and rng.random() < 0.25:
+            return moves.plant(moments, floor, self.trials.rows, rng)
+        return moves.merge(moves.regrow(moments, k, floor, rng), k, floor)
 
-    def _breathed(self, entry: Entry, kind: str, rng: Generator) -> Floats:
-        """The fit without its collapsed components, grown, briefly refitted, and merged back."""
-        run = entry.run
-        grown = run.climb.moments[~entry.collapsed | entry.collapsed.all()]
-        extra = 1 if kind == "plant" else int(rng.integers(1, run.k + 1))
-        if kind == "plant":
-            grown = moves.plant(grown, self.floor, self.rows, rng)
-        grown = moves.regrow(grown, run.k + extra, self.floor, rng)
-        refitted = self._run(Run.at(grown, run.shape, self.floor.variances), GLANCE, SHORT_RUN)
-        return moves.merge(refitted.climb.moments, run.k, self.floor)
-
-    def _attempt(self, key: Key, start: Floats, tol: float, passes: int) -> Entry | None:
-        """The result of a run from this start, if it beats the candidate's best."""
-        best = self.entries.get(key)
-        clean = best is not None and not (self.strict and best.collapsed.any())
-        rival = best.merit if best and clean else -math.inf
-        run = self._run(Run.at(start, key[1], self.floor.variances), tol, passes, rival)
-        if run.climb.objective <= rival:
-            return None
-        entry = self._entry(run)
-        return entry if self._beats(entry, best, 0.0) else None
-
-    def _resumed(self, key: Key) -> Entry:
-        entry = self.entries[key]
-        run = self._run(entry.run, CLOSE_LOOK, LONG_RUN)
-        return entry if run.climb.iterations == entry.run.climb.iterations else self._entry(run)
-
-    def _run(self, run: Run, tol: float, passes: int, rival: float = -math.inf) -> Run:
-        pace = self.problem.pace
-        tol, passes = max(pace.tol, tol * self.weight), min(pace.max_iter, passes)
-        return run.on(self.rows, pace._replace(tol=tol, max_iter=passes, rival=rival))
-
-    def _entry(self, run: Run) -> Entry:
-        """The run, valued as if its collapsed components were as wide as the average one."""
-        collapsed, components = self.problem.collapsed(run), run.climb.components
-        windfall = 0.0
-        if collapsed.any():
-            usual = moves.log_volumes(pooled(components), self.floor)
-            narrowing = (usual - moves.log_volumes(components, self.floor)).clip(0) + 1
-            windfall = float((sizes_of(run.climb.moments) * narrowing)[collapsed].sum())
-        return Entry(run, collapsed, run.climb.objective - windfall)
-
-    def _beats(self, entry: Entry, other: Entry | None, margin: float) -> bool:
-        if other is None:
-            return True
-        if self.strict and entry.collapsed.any() != other.collapsed.any():
-            return bool(other.collapsed.any())
-        return entry.merit > other.merit + margin
-
-    def _rng(self, key: Key, number: int) -> Generator:
-        stream = (self.problem.settings.seed, self.rounds, key[0], SHAPES.index(key[1]), number)
-        return np.random.default_rng(stream)
+    def _rng(self, k: int, number: int) -> Generator:
+        return np.random.default_rng((self.problem.settings.seed, self._rounds, k, number))

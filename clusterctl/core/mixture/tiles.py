@@ -8,19 +8,36 @@ matches BLAS on wide tables without its overhead on narrow ones.
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
 from clusterctl.core.mixture.layout import MATRIX, MEAN, SIZE
+from clusterctl.core.spatial.lanes import LANES, larger, load, spread, store
 
 TILE = 256
-NEGLIGIBLE = -36.0  # the log of a share that adding to 1 would lose
+LOWEST = -1e300  # the log density of a row so far out that its distance overflows
+NEGLIGIBLE = 5e-17  # a share that adding to 1 would lose
 
 
-@kernel(fast=True, inline=True)
-def share_of_peak(x: float) -> float:
-    """exp(x) for x ≤ 0, as a series in x / 256 squared eight times: libm's does not vectorise."""
-    u = max(x, NEGLIGIBLE) / 256
-    y = 1 + u * (1 + u * (1 / 2 + u * (1 / 6 + u * (1 / 24 + u * (1 / 120 + u * (1 / 720))))))
-    for _ in range(8):
-        y *= y
-    return y if x > NEGLIGIBLE else 0.0
+@kernel(fast=True)
+def exponentiate(shares: Floats, count: int) -> None:
+    """Turn k rows of logs into shares of their peak; put the peaks and totals in two rows more.
+
+    exp(x) is a series in x / 256, squared eight times: libm's does not vectorise. That is a long
+    chain of steps, so it takes many lanes at once to keep the processor busy.
+    """
+    end = (len(shares) - 2) * TILE
+    for t in range(0, count, LANES):
+        peak, total = spread(LOWEST), spread(0.0)
+        for at in range(t, end, TILE):
+            peak = larger(load(shares, at), peak)
+        for at in range(t, end, TILE):
+            u = larger(larger(load(shares, at), LOWEST) - peak, -40.0) * (1 / 256)
+            y = 1 / 6 + u * (1 / 24 + u * (1 / 120 + u * (1 / 720)))
+            y = 1.0 + u * (1.0 + u * (0.5 + u * y))
+            for _ in range(8):
+                y = y * y
+            y = larger(y - NEGLIGIBLE, 0.0)
+            store(shares, at, y)
+            total = total + y
+        store(shares, end + t, peak)
+        store(shares, end + TILE + t, total)
 
 
 @kernel(fast=True)

@@ -1,0 +1,114 @@
+"""Choosing k and the shape."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score as ari
+
+from clusterctl.core.threads import set_threads, thread_count
+from tests.mixture.groups import fit, groups, log_densities, select
+
+
+def noise(*shape):
+    return np.random.default_rng(0).normal(size=shape)
+
+
+@pytest.mark.parametrize("criterion", ["bic", "icl", "cv", "silhouette", "davies-bouldin"])
+def test_clear_groups_are_found(criterion):
+    rows, _ = groups([120, 90, 60])
+    selection = select(rows, k=range(1, 6), criterion=criterion, covariance="full")
+    assert selection.best.scores.k == 3
+    assert selection.candidates[0].status == "converged"
+
+
+def test_candidates_are_ranked_and_the_winners_scores_are_its_models():
+    rows, _ = groups([9000, 5000, 3000], apart=3)
+    selection = select(rows, k=range(1, 6), covariance="full,diag")
+    best, shares = selection.best, selection.best.model.proba(rows)
+    likelihood = log_densities(best.model, rows).sum()
+    assert best.scores.k == 3
+    assert best.scores.bic == pytest.approx(-2 * likelihood + 17 * np.log(len(rows)))
+    assert best.scores.icl - best.scores.bic == pytest.approx(-2 * np.log(shares.max(1)).sum())
+    bics = [each.scores.bic for each in selection.candidates if each.eligible]
+    assert bics == sorted(bics)
+    assert "stopped early" in {each.status for each in selection.candidates}
+
+
+def test_a_fit_without_k_is_the_selections():
+    rows, _ = groups([100, 60], apart=4)
+    assert (fit(rows).model.means == select(rows).best.model.means).all()
+
+
+def test_only_the_default_range_widens():
+    rows, _ = groups([40] * 15, apart=12)
+    assert select(rows).best.scores.k == 15
+    assert max(each.scores.k for each in select(rows, k=range(1, 10)).candidates) == 9
+
+
+def test_a_curve_that_never_turns_is_reported():
+    rows, _ = groups([12] * 49, apart=30)
+    assert 1 < select(rows, covariance="EII").best.flattens_at < 30
+
+
+def test_a_copied_column_is_named_and_ends_nothing():
+    rows = noise(30, 6) + 1e6
+    rows[:, 5] = rows[:, 0]
+    selection = select(rows, k=range(1, 9))
+    assert list(selection.best.redundant) == [5]
+    assert np.isfinite([each.scores.bic for each in selection.candidates]).all()
+
+
+@pytest.mark.parametrize("far", [15, 1e3, 1e9])
+@pytest.mark.parametrize("width", [1, 2])
+def test_one_far_row_does_not_get_a_cluster_against_the_rest(width, far):
+    rows = np.vstack([noise(200, width), np.full((1, width), far)])
+    selection = select(rows)
+    assert np.isfinite([each.scores.bic for each in selection.candidates]).all()
+    assert selection.best.model.weights.min() * len(rows) > 1.5
+
+
+def test_one_far_row_does_not_hide_real_groups():
+    rows, truth = groups([100, 80, 60])
+    assert ari(truth, select(np.vstack([rows, [[1e7, 0]]])).best.model.predict(rows)) == 1
+
+
+def test_a_repeated_row_does_not_win_by_collapse():
+    rows = np.vstack([noise(200, 2), np.full((12, 2), 0.5)])
+    assert np.linalg.eigvalsh(select(rows).best.model.full_covariances).min() > 1e-4
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_rounding_makes_no_clusters(width):
+    assert select(np.round(1.5 * noise(500, width))).best.scores.k == 1
+
+
+def test_flags_and_counts_leave_groups_whole():
+    rows, truth = groups([200, 150])
+    rng = np.random.default_rng(0)
+    rows = np.column_stack([rows, truth, rng.poisson(2 + 5 * truth)])
+    labels = select(rows).best.model.predict(rows)
+    assert 2 <= labels.max() + 1 <= 4
+    assert all(len(set(truth[labels == each])) == 1 for each in set(labels))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3), (5, 2), (12, 40)])
+def test_tiny_tables_get_an_answer(shape):
+    assert np.isfinite(select(noise(*shape)).best.scores.bic)
+
+
+def test_stability_tells_real_groups_from_arbitrary_ones():
+    rows, _ = groups([120, 100])
+    selection = select(rows, k=range(2, 7), covariance="EII", stability=4)
+    stability = {each.scores.k: each.measures["stability"] for each in selection.candidates}
+    assert stability[2] == 1
+    assert stability[6] < 0.9
+
+
+@pytest.mark.parametrize("side", [12, 110])
+def test_threads_change_no_bit(side):
+    grid, before, found = np.indices((side, side)).reshape(2, -1).T, thread_count(), []
+    for threads in (1, 3):
+        set_threads(threads)
+        selection = select(grid, k=range(2, 5), covariance="VVE,diag")
+        found.append([each.scores for each in selection.candidates])
+    set_threads(before)
+    assert found[0] == found[1]
