@@ -1,0 +1,26 @@
+"""Copy a CSV file with no clustering: `pyarrow FILE`, or `clusterctl FILE` with a label added."""
+
+import sys
+
+
+def with_pyarrow(path):
+    from pyarrow import csv
+
+    csv.write_csv(csv.read_csv(path), "peer.csv")
+
+
+def with_clusterctl(path):
+    import numpy as np
+
+    from clusterctl.files.dataset import read_dataset
+    from clusterctl.files.rows import write_labelled
+    from clusterctl.files.tables import open_table
+    from clusterctl.settings.tables import Choosing, Labelling, Reading
+
+    with open_table(Reading(data=path)) as table:
+        dataset = read_dataset(table, Choosing())
+        labels = [{"": np.zeros(dataset.blocks.count, int)}]
+        write_labelled(table, dataset, labels, Labelling(output="ours.csv"))
+
+
+{"pyarrow": with_pyarrow, "clusterctl": with_clusterctl}[sys.argv[1]](sys.argv[2])
