@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from clusterctl.errors import ClusterctlError
+from clusterctl.files.models import load_model
 from clusterctl.files.records import unquoted
 
 LETTERS = [*"ab é中,;|\t\"'\\\n\r\x00%$-0", "\r\n", "\ufeff"]
@@ -96,5 +97,20 @@ def test_a_damaged_table_gives_rows_or_a_message(desk, seed):
         data, finished = mutated(draw, original), False
         with suppress(ClusterctlError):
             finished = desk.label(data, draw.choice(["o.csv", "o.parquet", "o.jsonl"])).exists()
+        outcomes.add(finished)
+    assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("fit", ["fit-gmm", "kmeans"])
+def test_a_damaged_model_file_gives_labels_or_a_message(desk, cli, samples, fit):
+    data, draw, outcomes = samples / "two_gaussians.csv", random.Random(0), set()
+    cli(fit, "-k", 2, data, "-m", "model.json")
+    original = (desk.folder / "model.json").read_bytes()
+    for _ in range(300):
+        finished = False
+        with suppress(ClusterctlError):
+            saved = load_model(str(desk.save(mutated(draw, original), "damaged.json")))
+            rows = desk.read(data, features=saved.features).blocks.gather().rows
+            finished = len(saved.parameters.predict(rows)) == len(rows)
         outcomes.add(finished)
     assert outcomes == {True, False}
