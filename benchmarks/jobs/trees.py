@@ -1,4 +1,4 @@
-"""HDBSCAN and dendrograms. The objective is a total or greatest height, which exact methods share."""
+"""HDBSCAN and dendrograms. The objective is a total or greatest height: exact methods agree."""
 
 from dataclasses import replace
 

@@ -2,14 +2,18 @@
 
 import sys
 
+import pyarrow as pa
+
 from benchmarks.peers import read, report, write
 
 path, peer = sys.argv[1:]
 table, rows = read(path)
-if peer == "quitefastmst":  # the spanning tree alone, and no output
+if peer == "quitefastmst":  # the spanning tree alone
     from quitefastmst import mst_euclid
 
-    report(objective=mst_euclid(rows, M=4)[0].sum())
+    lengths, ends = mst_euclid(rows, M=4)[:2]
+    write(pa.table({"length": lengths}), first=ends[:, 0], second=ends[:, 1])
+    report(objective=lengths.sum())
 else:
     if peer == "fast_hdbscan":
         from fast_hdbscan import HDBSCAN

@@ -41,6 +41,13 @@ def test_without_ties_the_merges_are_scipys(linkage, count, width):
     np.testing.assert_allclose(ours, hierarchy.linkage(rows, linkage), rtol=1e-9)
 
 
+def test_ward_counts_copies_in_a_wide_table_with_or_without_room_for_a_matrix():
+    rows = scattered(0, 40, 50)[np.random.default_rng(0).integers(40, size=120)]
+    for memory in (None, 100):
+        heights = fit_dendrogram(rows, memory=memory).merges.height
+        assert heights == pytest.approx(hierarchy.linkage(rows, "ward")[:, 2])
+
+
 @pytest.mark.parametrize("linkage", CLASSIC[:4])
 @pytest.mark.parametrize(
     ("metric", "theirs", "p"),

@@ -19,7 +19,7 @@ from clusterctl.core.hdbscan.model import Hdbscan, Places
 from clusterctl.core.hdbscan.select import ROOT, highest_splits, join_within, select
 from clusterctl.core.hdbscan.size import best_size, best_size_for
 from clusterctl.core.hdbscan.trees import owners
-from clusterctl.core.hierarchy.groups import coordinates, number_groups, smallest_rows
+from clusterctl.core.hierarchy.groups import coordinates, number_groups, point_rows, smallest_rows
 from clusterctl.core.hierarchy.merges import Links
 from clusterctl.core.model import numbers_by_size
 from clusterctl.core.progress import Progress, silent
@@ -90,15 +90,15 @@ def fit_hdbscan(
     used = slice(None) if counts.all() else counts > 0
     index = Index.of(rows[used], Metric.of(settings), counts[used])
     settings = _with_defaults(settings, index)
-    first, second, length, core = spanning_tree(index, settings.min_samples or 0, progress)
+    points = _span(index, rows[used], settings.min_samples or 0, progress)
     progress("selecting clusters", 0, None)
-    edges = Links(first, second, length).take(np.argsort(length))
-    points = _Points(index, rows[used].take(index.first, 0), edges, core)
     condensed, size = _condense(points, settings)
     model = _model(condensed, points, _select(condensed, points, settings, size), settings)
     places = model.places_of(index.inverse) if counts.all() else model.place(rows)
     one_group = size is None or len(condensed.tree.parent) == 1
-    return HdbscanFit(model, places, edges, replace(settings, min_cluster_size=size), one_group)
+    return HdbscanFit(
+        model, places, points.edges, replace(settings, min_cluster_size=size), one_group
+    )
 
 
 def _with_defaults(settings: HdbscanSettings, index: Index) -> HdbscanSettings:
@@ -112,6 +112,12 @@ def _with_defaults(settings: HdbscanSettings, index: Index) -> HdbscanSettings:
             raise FitError(f"{flag} {need} is more than {whole}: lower it")
     fringe = (0.0 if size else FRINGE) if settings.fringe is None else settings.fringe
     return replace(settings, min_samples=min_samples, fringe=fringe)
+
+
+def _span(index: Index, rows: Floats, min_samples: int, progress: Progress) -> _Points:
+    first, second, length, core = spanning_tree(index, min_samples, progress)
+    edges = Links(first, second, length).take(np.argsort(length))
+    return _Points(index, point_rows(index, rows), edges, core)
 
 
 def _condense(points: _Points, settings: HdbscanSettings) -> tuple[_Condensed, int | None]:

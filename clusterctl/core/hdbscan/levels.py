@@ -11,8 +11,9 @@ from typing import Self
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
-from clusterctl.core.hdbscan.trees import children, contract, least_under, sums_under
-from clusterctl.core.hierarchy.merges import Links, Merges
+from clusterctl.core.hdbscan.components import components
+from clusterctl.core.hdbscan.trees import children, contract, least_under
+from clusterctl.core.hierarchy.merges import Links
 from clusterctl.core.spatial.lanes import bare
 from clusterctl.errors import DataError
 
@@ -33,18 +34,16 @@ class Levels:
     def of(cls, edges: Links, core: Floats, weights: Floats, least: float) -> tuple[Self, Ints]:
         """The components that weigh at least `least`, and the lowest one that holds each point.
 
-        The edges ascend. A point is a component by itself from its core distance up.
+        The edges ascend. The whole is a component however little it weighs.
         """
-        merges, last = Merges.of(edges), 2 * len(core) - 2
-        parent = np.zeros(last + 1, np.int64)  # the merges' numbers, backwards
-        parent[::-1][merges.left] = parent[::-1][merges.right] = np.arange(len(core) - 1)[::-1]
-        height = np.concatenate([edges.height[::-1], core[::-1]])
-        size = sums_under(parent, np.concatenate([np.zeros(len(core) - 1), weights[::-1]]))
-        kept = (size >= least * SLACK) & (height < height.take(parent))
-        nodes, parent, home = contract(parent, kept)
-        height, size = _lift_zeros(parent, height.take(nodes), edges.height), size.take(nodes)
+        tree = components(edges, core, weights, min(least * SLACK, weights.sum() * (1 - 1e-9)))
+        nodes, parent, home = contract(tree.parent, tree.height < tree.height.take(tree.parent))
+        height, size = (
+            _lift_zeros(parent, tree.height.take(nodes), edges.height),
+            tree.size.take(nodes),
+        )
         stability = size * (1 / height - 1 / _tops(parent, height))
-        return cls(parent, height, size, stability), home[::-1][: len(core)].copy()
+        return cls(parent, height, size, stability), home.take(tree.entries)
 
     def heavy(self, least: float) -> tuple[Bools, Bools]:
         """Which components weigh at least `least`, and which of those have such a sibling."""
@@ -121,8 +120,9 @@ def _lift_zeros(parent: Ints, height: Floats, lengths: Floats) -> Floats:
     """
     lengths = lengths[np.searchsorted(lengths, 0, side="right") :]
     typical = lengths[(len(lengths) - 1) // 2] if len(lengths) else 1.0
-    above = _tops(parent, height)
-    return np.maximum(np.where(height > 0, height, np.minimum(above, typical)), SHORTEST)
+    if not height.all():
+        height = np.where(height > 0, height, np.minimum(_tops(parent, height), typical))
+    return np.maximum(height, SHORTEST)
 
 
 @bare

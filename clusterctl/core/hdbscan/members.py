@@ -21,8 +21,9 @@ FRINGE = 3.0  # in a plane, a ninth of the typical density: about 95% of a Gauss
 
 def typical_levels(groups: Ints, levels: Floats, weights: Floats, count: int) -> Floats:
     """The geometric mean level of each group's points. Group -1 is left out."""
-    logs = np.bincount(groups + 1, weights * np.log(levels), count + 1)[1:]
-    return np.exp(logs / np.bincount(groups + 1, weights, count + 1)[1:])
+    bins = groups + 1
+    logs = np.bincount(bins, weights * np.log(levels), count + 1)[1:]
+    return np.exp(logs / np.bincount(bins, weights, count + 1)[1:])
 
 
 def with_fringes(groups: Ints, edges: Links, limits: Floats) -> Ints:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from clusterctl.core.arrays import NOISE, Bools, Columns, Floats, Ints, as_rows
 from clusterctl.core.hdbscan.levels import CondensedTree
-from clusterctl.core.hierarchy.groups import smallest_rows
+from clusterctl.core.hierarchy.groups import gathered, smallest_rows
 from clusterctl.core.model import Model
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
@@ -139,7 +139,7 @@ class Hdbscan(Model):
     def places_of(self, positions: Ints) -> Places:
         """Where the training rows at these positions hang."""
         fields = self.nodes, self.levels, self.groups, self.inside
-        return Places._make(field.take(positions) for field in fields)
+        return Places._make(gathered(fields, positions))
 
     def labels_at(self, places: Places) -> Ints:
         """Each row's cluster number, or -1."""

@@ -12,9 +12,9 @@ def contract(parent: Ints, kept: Bools) -> tuple[Ints, Ints, Ints]:
     Returns those nodes, their new parents, and the new number of each old node's lowest kept
     ancestor, which may be itself.
     """
-    nodes, parents, home = np.empty((3, len(parent)), np.int64)
+    nodes, parents, home = (np.empty(len(parent), np.int64) for _ in range(3))
     count = _contract(parent, kept, nodes, parents, home)
-    return nodes[:count].copy(), parents[:count].copy(), home
+    return nodes[:count], parents[:count], home
 
 
 def owners(parent: Ints, nodes: Ints) -> Ints:

@@ -13,7 +13,7 @@ from clusterctl import machine
 from clusterctl.core.arrays import Floats, Ints, as_rows
 from clusterctl.core.hierarchy.divisive import divisive_links
 from clusterctl.core.hierarchy.genie import genie_links
-from clusterctl.core.hierarchy.groups import coordinates, number_groups
+from clusterctl.core.hierarchy.groups import coordinates, number_groups, point_rows
 from clusterctl.core.hierarchy.matrix import MATRIX_LINKAGES, matrix_bytes, matrix_links
 from clusterctl.core.hierarchy.merges import Links, Merges
 from clusterctl.core.hierarchy.ward import ward_merges
@@ -24,6 +24,8 @@ from clusterctl.core.spatial.spanning import spanning_tree
 from clusterctl.errors import FitError
 from clusterctl.settings.dendrogram import DendrogramSettings
 from clusterctl.settings.metric import as_number
+
+WIDE = 32  # columns, from which Ward is quicker with a matrix, if there is ample room for one
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +52,8 @@ def fit_dendrogram(
             f"-k {settings.k} asks for more clusters than there are distinct rows "
             f"({index.count}): lower it"
         )
-    if settings.linkage in MATRIX_LINKAGES:
-        _check_room(index.count, settings, machine.memory() if memory is None else memory)
-    merges = Merges.of(_between_rows(_link(index, settings, progress), index))
+    links = _link(index, settings, machine.memory() if memory is None else memory, progress)
+    merges = Merges.of(_between_rows(links, index))
     if settings.k is not None:
         done = len(rows) - settings.k
         made, around = np.arange(len(rows) - 1) < done, merges.height[max(done - 1, 0) : done + 1]
@@ -65,13 +66,16 @@ def fit_dendrogram(
     return DendrogramFit(merges, _labels(merges.tops(made), index, rows), height)
 
 
-def _link(index: Index, settings: DendrogramSettings, progress: Progress) -> Links:
+def _link(index: Index, settings: DendrogramSettings, memory: int, progress: Progress) -> Links:
+    if settings.linkage == "ward" and (
+        index.points.shape[1] < WIDE or matrix_bytes(index.count) > memory / 2
+    ):
+        return Links(*ward_merges(index, progress)).ascending()
     if settings.linkage in MATRIX_LINKAGES:
+        _check_room(index.count, settings, memory)
         return matrix_links(index, settings.linkage, progress)
     if settings.linkage == "divisive":
         return divisive_links(index, progress)
-    if settings.linkage == "ward":
-        return Links(*ward_merges(index, progress)).ascending()
     edges = Links(*spanning_tree(index, 0, progress)[:3]).ascending()
     if settings.linkage == "genie":
         return genie_links(edges, index.weights, settings.gini)
@@ -93,7 +97,7 @@ def _labels(tops: Ints, index: Index, rows: Floats) -> Ints:
     is_cluster = tops == np.arange(len(tops))
     is_cluster &= np.bincount(tops[: len(rows)], minlength=len(tops)) > 0
     groups: Ints = (np.cumsum(is_cluster) - 1).take(tops.take(index.first))
-    places = coordinates(index, rows.take(index.first, 0))
+    places = coordinates(index, point_rows(index, rows))
     numbers: Ints = number_groups(places, index.weights, groups, int(is_cluster.sum()))
     return numbers.take(groups).take(index.inverse)
 

@@ -1,17 +1,36 @@
-"""Numbering groups of rows in a way that the order of the rows cannot change."""
+"""Between rows, points and groups of them, in ways that the order of the rows cannot change."""
+
+from collections.abc import Iterable, Sequence
+from operator import methodcaller
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.model import numbers_by_size
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.lanes import bare
+from clusterctl.core.threads import in_parallel
+
+MANY = 100_000
+
+
+def gathered(arrays: Sequence[NDArray[Any]], positions: Ints) -> Iterable[NDArray[Any]]:
+    """Each array at the same positions. Random reads are slow, so many share the threads."""
+    apply = in_parallel if len(positions) > MANY else map
+    return apply(methodcaller("take", positions), arrays)
+
+
+def point_rows(index: Index, rows: Floats) -> Floats:
+    """A row for each of an index's points. Most metrics keep the rows as they are."""
+    return rows[index.first] if index.metric.name in ("cosine", "haversine") else index.points
 
 
 def coordinates(index: Index, rows: Floats) -> Floats:
-    """The values by which ties between an index's m points are broken, given a row for each."""
-    # On the globe, the smallest latitude is not the smallest coordinate of a point.
-    return rows if index.metric.name == "haversine" else index.points
+    """What breaks ties between an index's points, given their `point_rows`."""
+    # Which of several rows in one direction comes first must not matter.
+    return index.points if index.metric.name == "cosine" else rows
 
 
 def smallest_rows(rows: Floats, groups: Ints, count: int) -> Floats:

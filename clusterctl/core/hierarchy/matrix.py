@@ -3,7 +3,8 @@
 The upper triangle of the distance matrix is held once and updated in place by the formulas of Lance
 and Williams (1967). Each row keeps a lower bound on its least distance, and is searched again only
 when that bound comes up (Müllner 2011). Unlike a chain of nearest neighbours, this searches rows
-only, which are contiguous, and allows inversions. Memory is 4m² bytes, and time typically O(m²).
+only, which are contiguous, and allows inversions. Memory is at most 4m² bytes, and time
+typically O(m²). Ward comes here too when the table is too wide for a kd-tree to help.
 """
 
 import math
@@ -23,8 +24,8 @@ from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.lanes import bare, step
 from clusterctl.core.threads import in_parallel
 
-MATRIX_LINKAGES = ("complete", "average", "weighted", "centroid", "median")
-COMPLETE, AVERAGE, WEIGHTED, CENTROID, MEDIAN = range(5)
+MATRIX_LINKAGES = ("complete", "average", "weighted", "ward", "centroid", "median")
+COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN = range(6)
 BATCH = 256  # rows filled, or merges made, between reports of progress
 ROUND, CELL = 10, 250  # what a pair costs in a round besides its columns, and in the matrix
 FEW = 500  # points, whose whole matrix costs less than a round does
@@ -53,7 +54,7 @@ def matrix_links(index: Index, linkage: str, progress: Progress) -> Links:
     clusters = singletons(index, farthest=rule == COMPLETE)
     # Rounds go on while they save more cells of the matrix than they cost.
     cost = (ROUND + index.points.shape[1]) * index.count**2 / CELL
-    saved = index.count**2 / 3 if rule < CENTROID and index.count > FEW else 0
+    saved = index.count**2 / 3 if rule < WARD and index.count > FEW else 0
     while saved > cost and len(clusters.sizes) > 1:
         progress("merging", index.count - len(clusters.sizes), index.count)
         before = len(clusters.sizes)
@@ -74,6 +75,10 @@ def _merge_all(clusters: Clusters, rule: int, progress: Progress) -> Links:
 
     def fill(first: int) -> int:
         measure(clusters, first, cells, starts[first : first + BATCH])
+        if rule == WARD and clusters.sizes.max() > 1:
+            for row in range(first, min(first + BATCH, count)):
+                factors = np.sqrt(2 / (1 / state.sizes[row] + 1 / state.sizes[row + 1 :]))
+                cells[starts[row] + row + 1 : starts[row] + count] *= factors
         _search_rows(state, first, min(first + BATCH, count))
         return first
 
@@ -106,7 +111,7 @@ def _absorb(state: _State, rule: int, gone: int, kept: int, remaining: int) -> N
     """Make `kept` the union of itself and `gone`, which comes before it."""
     cells, starts, living = state.cells, state.starts, state.living
     total, apart = state.sizes[gone] + state.sizes[kept], state.bounds[gone]
-    share = state.sizes[gone] / total if rule in (AVERAGE, CENTROID) else 0.5
+    share = 0.5 if rule in (WEIGHTED, MEDIAN) else state.sizes[gone] / total
     state.sizes[kept], place = total, 0
     for position in range(remaining):
         other, coming = living[position], living[min(position + AHEAD, remaining - 1)]
@@ -114,10 +119,12 @@ def _absorb(state: _State, rule: int, gone: int, kept: int, remaining: int) -> N
         place += other != gone
         _prefetch(cells, _cell(starts, coming, gone))
         _prefetch(cells, _cell(starts, coming, kept))
-        if other == gone or other == kept:
+        if other in (gone, kept):
             continue
         to_gone, to_kept = _cell(starts, other, gone), _cell(starts, other, kept)
-        distance = _combine(rule, cells[to_gone], cells[to_kept], apart, share)
+        distance = _combine(
+            rule, cells[to_gone], cells[to_kept], apart, share, state.sizes[other] / total
+        )
         cells[to_gone], cells[to_kept] = math.inf, distance
         if other < kept and distance < state.bounds[other]:
             state.bounds[other], state.nearest[other] = distance, kept
@@ -129,14 +136,21 @@ def _cell(starts: Ints, one: int, other: int) -> int:
 
 
 @step
-def _combine(rule: int, one: float, other: float, apart: float, share: float) -> float:
-    """The distance to a union, from those to its parts. The first has `share` of its weight."""
+def _combine(
+    rule: int, one: float, other: float, apart: float, share: float, third: float
+) -> float:
+    """A third cluster's distance to a union, from those to its two parts.
+
+    The first part weighs `share` times as much as the union, and the cluster `third` times.
+    """
     if rule == COMPLETE:
         return max(one, other)
-    if rule < CENTROID:
+    if rule < WARD:
         return other + share * (one - other)
-    square = share * one * one + (1 - share) * (other * other - share * apart * apart)
-    return math.sqrt(max(square, 0.0))
+    if rule == WARD:
+        square = (share + third) * one**2 + (1 - share + third) * other**2 - third * apart**2
+        return math.sqrt(max(square / (1 + third), 0.0))
+    return math.sqrt(max(share * one**2 + (1 - share) * (other**2 - share * apart**2), 0.0))
 
 
 @bare

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
+from clusterctl.core.hierarchy.groups import gathered
 from clusterctl.core.spatial.lanes import bare
 from clusterctl.core.spatial.union_find import find
 
@@ -23,7 +24,7 @@ class Links(NamedTuple):
 
     def take(self, order: Ints) -> "Links":
         """The same links in another order."""
-        return Links(self.first.take(order), self.second.take(order), self.height.take(order))
+        return Links._make(gathered(self, order))
 
     def ascending(self) -> "Links":
         """The lowest first. Equal heights keep their order."""

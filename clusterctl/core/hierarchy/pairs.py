@@ -63,7 +63,7 @@ def merge_mutual_pairs(clusters: Clusters, by_size: bool) -> tuple[Clusters, Lin
         shares=shares[order],
         owners=owners,
         starts=np.append(0, np.bincount(owners).cumsum()),
-        sizes=np.bincount(unions, clusters.sizes),
+        sizes=np.bincount(unions, clusters.sizes).astype(np.float64),
     )
     leaders = clusters.names[clusters.starts[:-1]]
     return merged, Links(leaders[nearest[later]], leaders[later], heights[later])
@@ -93,8 +93,8 @@ def _measure(
     starts, shares, stride = clusters.starts, clusters.shares, len(found) // LANES
     for row in range(len(rows)):
         line = cells[rows[row] + first + row + 1 : rows[row] + len(starts) - 1]
-        for cell in range(len(line)):
-            line[cell] = 0.0
+        for other in range(len(line)):
+            line[other] = 0.0
     for tile in range(starts[first] // LANES, len(clusters.tiles), stride):
         last = min(tile + stride, len(clusters.tiles))
         for row in range(len(rows)):
