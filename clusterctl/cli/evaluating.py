@@ -1,11 +1,12 @@
 """From a labelled table to its indices: which rows, columns and metric each of them uses."""
 
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from clusterctl.cli.job import Job
+from clusterctl.cli.measuring import is_geographic, may_scale
 from clusterctl.cli.screen import screen
 from clusterctl.core.arrays import NOISE, Floats, Ints
 from clusterctl.core.metrics.evaluation import INTERNAL, Indices, external_indices, internal_indices
@@ -13,7 +14,7 @@ from clusterctl.core.metrics.external import Agreement
 from clusterctl.core.metrics.silhouette import Silhouette
 from clusterctl.core.model import Model
 from clusterctl.core.spatial.distances import Metric
-from clusterctl.errors import DataError, UsageError
+from clusterctl.errors import DataError
 from clusterctl.files.dataset import Needs, NoFeaturesError, read_labels
 from clusterctl.files.models import SavedModel
 from clusterctl.files.tables import Table
@@ -41,7 +42,8 @@ def evaluate_table(
     table: Table, settings: EvaluationSettings, options: Options, saved: SavedModel[Model] | None
 ) -> Evaluation:
     """Internal indices of the complete rows; external ones of all that have a cluster and class."""
-    metric = _metric(settings, options, saved)
+    settings = _with_metric(settings, options, saved)
+    metric, geographic = Metric.of(settings), is_geographic(settings, options)
     columns = [table.find.one(settings.cluster_column, "for --cluster-column")]
     columns += [table.find.one(settings.truth, "for --truth")] if settings.truth else []
     clusters, *truths = read_labels(table, columns)
@@ -52,9 +54,9 @@ def evaluate_table(
         raise DataError(f"column {columns[0]!r} of {table.label} has no clusters in it")
 
     job, found, indices = None, None, Indices.lacking(INTERNAL, "no column is a feature")
-    needs = Needs(geographic=metric.name == "haversine", carried=tuple(columns))
+    needs = Needs(geographic=geographic, carried=tuple(columns))
     with suppress(NoFeaturesError) if truths else nullcontext():
-        job = Job(options, table, needs, metric.name not in ("cosine", "haversine"), saved)
+        job = Job(options, table, needs, may_scale(settings, None), saved)
     if job is not None:
         rows, usable = _complete_rows(job, labels)
         counts["incomplete"] = (labels != NOISE).sum() - (usable != NOISE).sum()
@@ -76,13 +78,11 @@ def _complete_rows(job: Job, labels: Ints) -> tuple[Floats, Ints]:
     return rows[complete], np.delete(labels, job.dataset.skipped)[complete]
 
 
-def _metric(
+def _with_metric(
     settings: EvaluationSettings, options: Options, saved: SavedModel[Model] | None
-) -> Metric:
-    """The metric that was typed, or else the model's, if it has one."""
+) -> EvaluationSettings:
+    """The settings, with the model's metric if it has one and none was typed."""
     own: Metric | None = getattr(saved.parameters, "metric", None) if saved else None
-    metric = own if own and "metric" not in options.given else Metric.of(settings)
-    altered = options.choosing.log or options.choosing.scale not in ("auto", "none")
-    if metric.name == "haversine" and altered:
-        raise UsageError("--metric haversine takes degrees as they are: drop --scale and --log")
-    return metric
+    if own is None or "metric" in options.given:
+        return settings
+    return replace(settings, metric=own.name, p=own.p)

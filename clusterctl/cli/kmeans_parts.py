@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DRAWN_ROWS = 200_000
+SEARCHED = "The iterations shown are those after the search. To see a whole run: --init kmeans++."
 
 
 def start(job: Job, settings: KMeansSettings) -> Floats | None:

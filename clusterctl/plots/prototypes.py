@@ -30,7 +30,7 @@ def prototypes(
     title: str = "",
 ) -> Figure:
     """n × d rows, whose n classes are positions in `class_names` or -1, and the prototypes."""
-    plane = Plane.of(rows, names)
+    plane = Plane.of(rows, names, classes)
     figure = new_figure(title, (8.0, 4.6 if plane.is_strip else 5.6))
     axes = figure.add_subplot()
     points = plane.points(model.centers)

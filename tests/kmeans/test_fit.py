@@ -88,6 +88,11 @@ def test_too_few_distinct_rows_are_refused_with_both_numbers(copies, k):
         fit(np.repeat([0.1, 0.7, 1e9], copies), k)
 
 
+def test_differences_that_underflow_are_not_called_equal_rows():
+    with pytest.raises(FitError, match="too little to square"):
+        fit([1e-200, 2e-200, 9e-200], 2)
+
+
 def test_ties_go_to_the_smallest_coordinates_whatever_the_numbers():
     model = KMeans(clusters=np.array([0, 4]), centers=np.array([[1.0, 0], [-1, 0]]))
     assert model.predict([[0, 3]]) == 4

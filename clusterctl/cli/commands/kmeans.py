@@ -32,6 +32,7 @@ def kmeans(settings: KMeansSettings, outputs: KMeansOutputs, options: Options) -
         trace = outputs.trace is not None or outputs.plot_kind == "convergence"
         start = parts.start(job, settings)
         fit = fit_kmeans(job.blocks, settings, start=start, trace=trace, progress=job.progress)
+        searched = start is None and settings.init == "kmeans"
         screen.warn(*fit.warnings)
         model = job.adopt(fit.model)
         parts.write_trace(outputs.trace, job, fit)
@@ -39,6 +40,6 @@ def kmeans(settings: KMeansSettings, outputs: KMeansOutputs, options: Options) -
             model,
             replace(settings, k=len(model.clusters), init="kmeans", n_init=None),
             fit={"inertia": fit.inertia, "iterations": fit.iterations, "converged": fit.converged},
-            notes=parts.notes(job, fit),
+            notes=[*parts.notes(job, fit), *([parts.SEARCHED] if trace and searched else [])],
             picture=partial(parts.picture, outputs, job, fit, model),
         )

@@ -113,6 +113,8 @@ def partition(blocks: Blocks, centres: Floats) -> Partition:
         if result.sizes.all():
             return result
         empty = np.flatnonzero(result.sizes == 0)
+        if result.inertia == 0 and result.pulls.any():
+            raise FitError("rows differ by under 1e-160, too little to square: use --scale minmax")
         if result.inertia == 0:
             raise too_few_rows(len(centres), len(centres) - len(empty))
         squares, rows = zip(*blocks.each(partial(_farthest, search, len(empty))), strict=True)

@@ -169,7 +169,7 @@ def _warnings(best: Candidate, *, at_end: bool) -> tuple[str, ...]:
             f"the best k, {best.k}, is the largest that was tried: "
             "there may be no clear k, or a larger one. Try a wider -k"
         )
-    if best.lopsided:
+    if best.lopsided and best.largest_share > 0.9:  # a table of three rows cannot help it
         said.append(
             f"one cluster has {best.largest_share:.1%} of the rows: "
             "look for outliers, or try --log on amounts"
