@@ -18,6 +18,7 @@ from clusterctl.plots.scatter import MOST_IN_LEGEND, MOST_NUMBERED, Dots, inside
 
 PIXELS = 500  # along each side of the regions
 TINT = 0.14
+TAG = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.85}
 
 
 def prototypes(
@@ -45,7 +46,9 @@ def prototypes(
     axes.scatter(x, y, area, colors(owners), marker="D", edgecolors=INK, linewidths=1.2, zorder=4)
     for number, point in zip(model.clusters, zip(x, y, strict=True), strict=True):
         if len(points) <= MOST_NUMBERED:
-            axes.annotate(str(number), point, (7, 6), textcoords="offset points", weight="bold")
+            axes.annotate(
+                str(number), point, (7, 6), textcoords="offset points", bbox=TAG, zorder=5
+            )
     if plane.is_projection:
         axes.set_title(f"{axes.get_title('left')}; regions as this plane cuts them")
     side_legend(axes, _entries(class_names, unknown=bool((classes == NOISE).any())), "Class")
