@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from clusterctl.core.dbscan.eps import KDistances
+from clusterctl.core.profile.wording import percent
 from clusterctl.plots.canvas import ALERT, GREY, color, new_figure, plain_ticks
 
 HEADROOM = 5  # in multiples of eps: a few far rows must not flatten the knee
@@ -22,7 +23,7 @@ def k_distance_curve(
     axes.step(shares[: last + 1], distances[: last + 1], color=color(0), linewidth=2)
     axes.axhline(eps, color=ALERT, linewidth=1, linestyle="--")
     axes.annotate(
-        f"eps {eps:.10g}: {shares[last]:.0%} of the rows are core",
+        f"eps {eps:.10g}: {percent(shares[last])} of the rows are core",
         (0.01, eps),
         xytext=(0, 4),
         textcoords="offset points",
@@ -35,7 +36,7 @@ def k_distance_curve(
     beyond = f"; the largest, {largest:,.10g}, is off the top" if top < distances[-1] else ""
     axes.set_title(f"The least eps that makes each row a core row{beyond}")
     axes.set_xlabel("Rows, from the densest to the most isolated")
-    axes.set_ylabel(f"Distance that takes in {k:,} rows" + (f" ({unit})" if unit else ""))
+    axes.set_ylabel(f"Distance that takes in {k:,} rows{unit}")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     plain_ticks(axes.yaxis)
     axes.grid(axis="y")

@@ -77,5 +77,5 @@ def _picture(
     if pictures.plot_kind == "clusters":
         rows = job.dataset.blocks.gather().rows
         return clusters(rows, labels, job.names, title=title, geographic=geographic)
-    unit = "km" if geographic else "" if job.scaling.method == "none" else "scaled"
+    unit = distance_unit(settings, job)
     return k_distance_curve(fit.k_distances(), fit.model.eps, settings.min_samples, unit, title)

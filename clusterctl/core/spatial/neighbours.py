@@ -31,10 +31,19 @@ class Neighbours(NamedTuple):
 
 
 class _Lists(NamedTuple):
-    """One leaf's nearest points so far, nearest first. The last row holds newcomers."""
+    """One leaf's nearest points so far, nearest first, and what the present tile offers it."""
 
-    distances: Floats  # 33 × k
-    points: Ints  # 33 × k
+    distances: Floats  # 32 × k
+    points: Ints  # 32 × k
+    offers: Floats  # 32 × 32
+    new_distances: Floats  # 32 × 32: the offers that are taken, nearest first
+    new_points: Ints  # 32 × 32
+
+    @classmethod
+    def of(cls, size: int) -> "_Lists":
+        kept, new = (LANES, size), (LANES, LANES)
+        old = np.empty(kept), np.empty(kept, np.int64)
+        return cls(*old, np.empty(new), np.empty(new), np.empty(new, np.int64))
 
 
 def core_distances(
@@ -64,10 +73,7 @@ def find_neighbours(
         # Light points take more to make up the weight, so some queries go again.
         size = max(math.ceil(min(need / typical, index.count)), shape[1] + 1)
         while np.isinf(core[first * LANES : last * LANES]).any():
-            room = LANES + 1, min(size, index.count)
-            _walk(
-                tree, first, last, stack, _Lists(np.empty(room), np.empty(room, np.int64)), *given
-            )
+            _walk(tree, first, last, stack, _Lists.of(min(size, index.count)), *given)
             size *= 2
 
     typical = float(index.weights.mean())
@@ -81,7 +87,7 @@ def _walk(
     queries: Tree, first: int, last: int, stack: Ints, lists: _Lists,
     tree: Tree, weights: Floats, power: float, need: float, result: Neighbours,
 ) -> None:  # fmt: skip
-    bounds, offered = scratch(), scratch()
+    bounds = scratch()
     for leaf in range(first, last):
         unknown = math.inf <= load(result.core, leaf * LANES)
         for lane in range(LANES):
@@ -100,33 +106,43 @@ def _walk(
                 for lane in each(wanting):
                     query = queries.tiles[leaf, :, lane]
                     found = reduced_to_tile(query, tree.tiles, tile, power, bounds[lane])
-                    if found < bounds[lane]:
-                        store(offered, 0, found)
-                        bounds[lane] = _admit(lists, lane, offered, tile)
+                    store(lists.offers, lane * LANES, found)
+                    wanting ^= (not found < bounds[lane]) << lane
+                _admit(lists, wanting, tile, bounds)
                 widest = widest_of(bounds)
         for lane in each(unknown):
             _conclude(lists, lane, weights, need, result, leaf * LANES + lane)
 
 
 @step
-def _admit(lists: _Lists, lane: int, offered: Floats, tile: int) -> float:
-    """Merge a tile's points into a query's list, and return the distance to the last."""
+def _admit(lists: _Lists, lanes: int, tile: int, bounds: Floats) -> None:
+    """Take each query's best offers. Queries take turns, so that their steps can overlap."""
+    size, new = lists.points.shape[1], 0
+    while lanes:
+        for lane in each(lanes):
+            distance, other = least(load(lists.offers, lane * LANES))
+            # Each newcomer must displace one from the end.
+            if new < size and distance < lists.distances[lane, size - 1 - new]:
+                lists.new_distances[lane, new] = distance
+                lists.new_points[lane, new] = tile * LANES + other
+                lists.offers[lane, other] = math.inf
+            else:
+                bounds[lane], lanes = _merge(lists, lane, new), lanes ^ 1 << lane
+        new += 1
+
+
+@step
+def _merge(lists: _Lists, lane: int, new: int) -> float:
+    """Put a query's newcomers in their places, and return the distance to the last point."""
     distances, points = lists.distances[lane], lists.points[lane]
-    new, old = 0, len(points)
-    while old:
-        distance, other = least(load(offered, 0))
-        if distance >= distances[old - 1]:  # each newcomer must displace one from the end
-            break
-        lists.distances[LANES, new], lists.points[LANES, new] = distance, tile * LANES + other
-        offered[other] = math.inf
-        new, old = new + 1, old - 1
+    old = len(points) - new
     while new:
-        distance = lists.distances[LANES, new - 1]
+        distance = lists.new_distances[lane, new - 1]
         while old and distances[old - 1] > distance:
             old -= 1
             distances[old + new], points[old + new] = distances[old], points[old]
         new -= 1
-        distances[old + new], points[old + new] = distance, lists.points[LANES, new]
+        distances[old + new], points[old + new] = distance, lists.new_points[lane, new]
     return distances[-1]  # type: ignore[no-any-return]
 
 
