@@ -1,4 +1,7 @@
-"""DBSCAN. The objective is the number of noise rows, which exact methods agree on."""
+"""DBSCAN. The objective is the number of noise rows, which exact methods agree on.
+
+In ten columns the `dbscan` package finds more noise than scikit-learn-intelex and clusterctl do.
+"""
 
 from benchmarks.data import Data
 from benchmarks.harness import Job, from_summary
@@ -18,7 +21,8 @@ def job(data, eps, min_samples, peers):
 
 
 JOBS = [
-    job(Data(1_000_000, 2, 10), 0.05, 10, ["dbscan", "scikit-learn-intelex"]),
+    # scikit-learn-intelex compares all pairs, so a million rows take it many minutes.
+    job(Data(1_000_000, 2, 10), 0.1, 10, ["dbscan"]),
     job(Data(100_000, 10, 10), 2.0, 10, ["dbscan", "scikit-learn-intelex"]),
     job(Data(300, 3, 3), 1.0, 5, ["scikit-learn"]),
 ]

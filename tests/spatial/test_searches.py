@@ -186,3 +186,10 @@ def test_the_rounding_of_the_wide_sieve_loses_no_neighbour(offset, unit):
     np.testing.assert_array_equal(core_distances(index, 5)[index.inverse], expected)
     least = EUCLIDEAN.between(queries, rows).min(axis=1)
     np.testing.assert_array_equal(nearest(index, queries)[1], least)
+
+
+def test_the_range_of_queries_is_judged_together_with_the_points():
+    index = Index.of(np.array([[0.0], [1]]), Metric("minkowski", 9.0))
+    assert nearest(index, np.array([[1e-50], [2e-50]]))[1].max() < 1e-9
+    with pytest.raises(DataError, match="out of range"):
+        core_distances(index, 2, np.array([[1e40]]))

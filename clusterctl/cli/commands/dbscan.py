@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from clusterctl.cli.command import command
-from clusterctl.cli.measuring import is_geographic, may_scale
+from clusterctl.cli.measuring import distance_unit, is_geographic, may_scale
 from clusterctl.cli.screen import screen
 from clusterctl.settings.dbscan import DbscanPictures, DbscanSettings
 from clusterctl.settings.jobs import FITTING, Aligning, Options, Saving

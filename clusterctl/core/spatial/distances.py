@@ -26,6 +26,7 @@ EARTH_RADIUS = 6371.0088  # the mean, in kilometres: the unit of every haversine
 FAR = sys.float_info.max  # a bound that takes in every point, and no spare lane
 NARROW = 15  # columns, up to which squares are rounded as SciPy and scikit-learn round them
 RUN = 32  # columns between looks at whether a tile is already too far
+FINE_DIGITS = 4  # differences this many digits below the largest must not vanish
 ROOT, HALF, ARC = range(3)  # the curves from a reduced distance to a true one
 
 
@@ -65,14 +66,17 @@ class Metric:
             rows = _on_the_globe(rows)
         return np.require(rows, np.float64, ["C", "W"])
 
-    def check_span(self, span: float) -> None:
-        """Refuse points whose widest column spans so much, or so little, that powers are lost."""
-        power = self.form.power
-        if 1 < power < math.inf and span and not -260 < power * math.log10(span) < 303:
-            raise DataError(
-                f"differences near {span:.3g} are out of range when raised to the power {power:g}: "
-                "use --scale standard" + (", or a smaller --p" if self.p else "")
-            )
+    def check_span(self, *boxes: Floats) -> None:
+        """Refuse points, given by their 2 × d bounds, whose differences the power would lose."""
+        power, span = self.form.power, np.ptp(np.concatenate(boxes), axis=0).max()
+        if 1 < power < math.inf and span:
+            digits = math.log10(span)
+            if power * digits > 303 or power * (digits - FINE_DIGITS) < -300:
+                remedy = "a smaller --p or --metric chebyshev" if self.p else "--scale standard"
+                raise DataError(
+                    f"differences of up to {span:.3g} are out of range when raised to the power"
+                    f" {power:g}: use {remedy}"
+                )
 
     def reduce(self, distance: float) -> float:
         """A true distance as a reduced one, at most `FAR`."""

@@ -29,14 +29,14 @@ class Index:
     inverse: Ints  # n: each row's point
 
     @classmethod
-    def of(cls, rows: Floats, metric: Metric, weights: Floats | None = None) -> Self:
-        """The index of n × d finite rows."""
+    def of(cls, rows: Floats, metric: Metric, weights: Floats | None = None, *, among: "Index | None" = None) -> Self:
+        """The index of n × d finite rows, which may be queries to be looked up `among` others."""
         if not len(rows):
             raise DataError("there are no rows to cluster")
         points = metric.embed(rows)
         copies = distinct(points)
         tree, order = build_tree(points.take(copies[0], 0) if copies else points)
-        metric.check_span(float(np.ptp(tree.boxes[0], axis=0).max()))
+        metric.check_span(tree.boxes[0], *([among.tree.boxes[0]] if among else []))
         positions = np.empty_like(order)
         positions[order] = np.arange(len(order))
         if copies is None:

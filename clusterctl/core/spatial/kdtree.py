@@ -22,6 +22,8 @@ LEAST_SHARE = 6  # a child has at least one in so many of its parent's leaves, t
 WIDE = 32  # columns, from which single precision pays
 FEWEST_SHARED = 256  # leaves that are worth sharing among threads
 
+Points = NDArray[np.int32]  # positions in a tree, where their memory counts
+
 
 class Tree(NamedTuple):
     """Nodes are numbered depth first: a node's left child follows it, and the root is 0."""

@@ -16,7 +16,7 @@ def nearest(index: Index, rows: Floats, within: float = math.inf) -> tuple[Ints,
     """Each row's nearest point and the distance to it; -1 and infinity if none is `within`."""
     if not len(rows):
         return np.empty(0, np.int64), np.empty(0)
-    queries = Index.of(rows, index.metric)
+    queries = Index.of(rows, index.metric, among=index)
     eligible, asking = np.ones(index.count, bool), np.ones(queries.count, bool)
     points, reduced = nearest_among(index, eligible, queries, asking, within)
     reduced[points < 0] = np.inf

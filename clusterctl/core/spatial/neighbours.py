@@ -9,13 +9,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import FAR, reduced_to_tile
 from clusterctl.core.spatial.index import Index
-from clusterctl.core.spatial.kdtree import Tree, by_lane, is_leaf
+from clusterctl.core.spatial.kdtree import Points, Tree, by_lane, is_leaf
 from clusterctl.core.spatial.lanes import LANES, bare, each, least, load, scratch, step, store
 from clusterctl.core.spatial.walk import descend, near_node, reporter, search, widest_of
 
@@ -26,7 +25,7 @@ class Neighbours(NamedTuple):
     """For each lane of the queries. Distances are reduced."""
 
     core: Floats
-    points: NDArray[np.int32]  # lanes × kept, nearest first
+    points: Points  # lanes × kept, nearest first
     distances: Floats  # lanes × kept
 
 
@@ -53,7 +52,7 @@ def core_distances(
     if rows is None:
         core = find_neighbours(index, index, min_samples, 0, progress).core[: index.count]
     elif len(rows):
-        queries = Index.of(rows, index.metric)
+        queries = Index.of(rows, index.metric, among=index)
         core = find_neighbours(index, queries, min_samples, 0, progress).core[queries.inverse]
     else:
         core = np.empty(0)

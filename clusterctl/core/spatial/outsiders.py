@@ -10,14 +10,13 @@ always above its component's least reach, so each point that has that reach find
 same partner, the first in a fixed order.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.spatial.distances import reduced_to_tile
-from clusterctl.core.spatial.kdtree import Tree, is_leaf, right_child
+from clusterctl.core.spatial.kdtree import Points, Tree, is_leaf, right_child
 from clusterctl.core.spatial.lanes import (
     LANES,
     bare,
@@ -39,20 +38,20 @@ MIXED = -1
 class Forest(NamedTuple):
     """Components as they grow. Arrays are by lane unless noted, and distances are reduced."""
 
-    core: Floats  # infinite for a point that takes no part
+    core: Floats  # infinite in spare lanes
     node_core: Floats  # by node: the least in it
-    roots: Ints  # the union-find array; between rounds, each point's component
-    owners: Ints  # by node: the component of all its points, or MIXED
-    partners: Ints  # the nearest outsider, or -1 if it is not known
+    roots: Points  # the union-find array; between rounds, each point's component
+    owners: Points  # by node: the component of all its points, or MIXED
+    partners: Points  # the nearest outsider, or -1 if it is not known
     floors: Floats  # the reach to the partner, or else a lower bound on it
     ceilings: Floats  # by root: only a reach below this is wanted
 
     @classmethod
     def of(cls, tree: Tree, core: Floats) -> "Forest":
         """Every point on its own."""
-        lanes, owners = len(core), np.empty(len(tree.spans), np.int64)
-        state = np.full(lanes, -1), core.copy(), np.full(lanes, np.inf)
-        return cls(core, node_minima(tree, core), np.arange(lanes), owners, *state)
+        lanes, owners = len(core), np.empty(len(tree.spans), np.int32)
+        state = np.full(lanes, -1, np.int32), core.copy(), np.full(lanes, np.inf)
+        return cls(core, node_minima(tree, core), np.arange(lanes, dtype=np.int32), owners, *state)
 
 
 def find_outsiders(tree: Tree, forest: Forest, power: float, report: Report) -> None:
@@ -73,16 +72,11 @@ def _find_owners(tree: Tree, forest: Forest) -> None:
     for node in range(len(owners) - 1, -1, -1):
         if is_leaf(tree, node):
             start = tree.spans[node, 0] * LANES
-            _, lane = least(load(forest.core, start))
-            owner = forest.roots[start + lane]
-            strangers = unlike(forest.roots, start, owner) & (load(forest.core, start) < math.inf)
-            owners[node] = MIXED if strangers else owner
+            owner = forest.roots[start]
+            owners[node] = MIXED if unlike(forest.roots, start, owner) else owner
         else:
-            left, right = node + 1, right_child(tree, node)
-            if forest.node_core[left] == math.inf:
-                left = right
-            agreed = owners[left] == owners[right] or forest.node_core[right] == math.inf
-            owners[node] = owners[left] if agreed else MIXED
+            agreed = owners[node + 1] == owners[right_child(tree, node)]
+            owners[node] = owners[node + 1] if agreed else MIXED
 
 
 @bare

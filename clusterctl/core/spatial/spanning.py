@@ -15,6 +15,7 @@ import numpy as np
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.kdtree import Points
 from clusterctl.core.spatial.lanes import bare
 from clusterctl.core.spatial.neighbours import Neighbours, find_neighbours
 from clusterctl.core.spatial.outsiders import Forest, find_outsiders, just_above
@@ -35,11 +36,16 @@ def spanning_tree(
     index: Index, min_samples: float = 0, progress: Progress = silent
 ) -> SpanningTree:
     """The tree in which no edge is shorter than the core distance of either end."""
+    edges, restore = _reduced_tree(index, min_samples, progress), index.metric.restore
+    return edges._replace(length=restore(edges.length), core=restore(edges.core))
+
+
+def _reduced_tree(index: Index, min_samples: float, progress: Progress) -> SpanningTree:
     # The wider the table, the more a search costs beside a list.
     kept = min(4 + index.tree.tiles.shape[1] // 3, 24)
     listed = find_neighbours(index, index, min_samples, kept, progress)
     count, forest = index.count, Forest.of(index.tree, listed.core)
-    first, second, winners = np.empty((3, count), np.int64)
+    (first, second), winners = np.empty((2, count), np.int64), np.empty(count, np.int32)
     edges = SpanningTree(first[:-1], second[:-1], np.empty(count - 1), listed.core[:count])
     done, spent = 0, np.zeros(count, bool)  # a list is spent when it holds no outsider
 
@@ -50,8 +56,7 @@ def spanning_tree(
         over_ranges(partial(_consult_lists, forest, listed, spent), count, 65536)
         find_outsiders(index.tree, forest, index.metric.form.power, report)
         done = _take_shortest(forest, winners, edges, done)
-    restore = index.metric.restore
-    return edges._replace(length=restore(edges.length), core=restore(edges.core))
+    return edges
 
 
 @bare
@@ -69,9 +74,9 @@ def _consult_lists(forest: Forest, listed: Neighbours, spent: Bools, start: int,
             for place in range(listed.points.shape[1]):
                 other = listed.points[point, place]
                 if roots[other] != root:
-                    step = max(listed.distances[point, place], core[point], core[other])
-                    if step < reach:
-                        partner, reach = other, step
+                    through = max(listed.distances[point, place], core[point], core[other])
+                    if through < reach:
+                        partner, reach = other, through
             spent[point] = partner < 0
             forest.partners[point] = partner if reach <= unlisted else -1
             forest.floors[point] = max(forest.floors[point], min(reach, unlisted))
@@ -80,7 +85,7 @@ def _consult_lists(forest: Forest, listed: Neighbours, spent: Bools, start: int,
 
 
 @bare
-def _take_shortest(forest: Forest, winners: Ints, edges: SpanningTree, done: int) -> int:
+def _take_shortest(forest: Forest, winners: Points, edges: SpanningTree, done: int) -> int:
     """Add each component's shortest edge, unless a tie would make it close a loop."""
     roots, floors = forest.roots, forest.floors
     for point in range(len(winners)):

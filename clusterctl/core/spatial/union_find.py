@@ -7,15 +7,18 @@ root changes only by compare-and-swap, and any other entry only to one of its an
 
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
-from clusterctl.core.arrays import Ints
 from clusterctl.core.spatial.lanes import bare, step
+
+Parents = NDArray[np.signedinteger[Any]]
 
 
 @step
-def find(parents: Ints, member: int) -> int:
+def find(parents: Parents, member: int) -> int:
     """The root of a member's set."""
     parent = parents[member]
     while parent != member:
@@ -28,7 +31,7 @@ def find(parents: Ints, member: int) -> int:
 
 
 @step
-def shorten(parents: Ints, member: int) -> int:
+def shorten(parents: Parents, member: int) -> int:
     """Point a member straight at its root, and return that."""
     root = find(parents, member)
     if root < parents[member]:
@@ -37,7 +40,7 @@ def shorten(parents: Ints, member: int) -> int:
 
 
 @step
-def union(parents: Ints, left: int, right: int) -> bool:
+def union(parents: Parents, left: int, right: int) -> bool:
     """Join two members' sets, and say whether they were apart."""
     while True:
         left, right = find(parents, left), find(parents, right)
@@ -46,7 +49,7 @@ def union(parents: Ints, left: int, right: int) -> bool:
 
 
 @bare
-def flatten(parents: Ints) -> None:
+def flatten(parents: Parents) -> None:
     """Point every member straight at its root."""
     for member in range(len(parents)):
         parents[member] = parents[parents[member]]  # a parent comes earlier, so it is done
