@@ -29,7 +29,14 @@ class Index:
     inverse: Ints  # n: each row's point
 
     @classmethod
-    def of(cls, rows: Floats, metric: Metric, weights: Floats | None = None, *, among: "Index | None" = None) -> Self:
+    def of(
+        cls,
+        rows: Floats,
+        metric: Metric,
+        weights: Floats | None = None,
+        *,
+        among: "Index | None" = None,
+    ) -> Self:
         """The index of n × d finite rows, which may be queries to be looked up `among` others."""
         if not len(rows):
             raise DataError("there are no rows to cluster")

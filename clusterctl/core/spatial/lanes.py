@@ -124,7 +124,9 @@ def load(_: Any, array: Any, start: Any) -> Any:
     """`load(array, start)`: consecutive floats of a contiguous array, from a flat position."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        values = builder.load(address(context, builder, array, arguments[0], arguments[1], LANES), align=1)
+        values = builder.load(
+            address(context, builder, array, arguments[0], arguments[1], LANES), align=1
+        )
         return builder.fpext(values, _VECTOR)
 
     return LANES_TYPE(array, types.int64), emit
@@ -146,7 +148,9 @@ def unlike(_: Any, array: Any, start: Any, value: Any) -> Any:
     """`unlike(array, start, value)`: a bit for each consecutive integer that is not `value`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        numbers = builder.load(address(context, builder, array, arguments[0], arguments[1], LANES), align=1)
+        numbers = builder.load(
+            address(context, builder, array, arguments[0], arguments[1], LANES), align=1
+        )
         return mask(
             builder, builder.icmp_signed("!=", numbers, repeated(builder, arguments[2], LANES))
         )
