@@ -42,10 +42,7 @@ def fit_dbscan(
     progress: Progress = silent,
 ) -> DbscanFit:
     """Cluster n × d rows. A row of weight 0 is labelled as a new row would be."""
-    rows, settings = (
-        np.ascontiguousarray(as_rows(data)),
-        settings or DbscanSettings(),
-    )
+    rows, settings = (np.ascontiguousarray(as_rows(data)), settings or DbscanSettings())
     counts = None if weights is None else as_weights(weights, len(rows))
     if counts is None or counts.all():
         return _fit(rows, counts, settings, progress)

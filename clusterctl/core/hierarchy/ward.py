@@ -62,16 +62,13 @@ def ward_merges(index: Index, progress: Progress = silent) -> tuple[Ints, Ints, 
     while done < total:
         tree, order = build_tree(centroids)
         lightness = by_lane(lightness[order], 1.0)
-        flags, node_weights = np.zeros((2, len(order)), bool), node_minima(tree, 1 / lightness)
-        clusters = _Clusters(
-            lightness, names[order], costs[order], flags[0], flags[1], node_weights
-        )
-        chain, length = np.zeros(len(order), np.int64), 0
+        chained, merged = np.zeros((2, len(order)), bool)
+        node_weights = node_minima(tree, 1 / lightness)
+        clusters = _Clusters(lightness, names[order], costs[order], chained, merged, node_weights)
+        state, length = (tree, clusters, merges, np.zeros(len(order), np.int64), stack), 0
         goal, searches = done + len(order) // 2, WORK // centroids.size + 1
         while done < goal:
-            done, length = _follow(
-                tree, clusters, merges, chain, stack, length, done, goal, searches
-            )
+            done, length = _follow(*state, length, done, goal, searches)
             progress("merging", done, total)
         left = np.flatnonzero(np.isfinite(tree.tiles[:, 0]))
         centroids = np.ascontiguousarray(tree.tiles[left // LANES, :, left % LANES])

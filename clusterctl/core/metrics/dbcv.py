@@ -16,9 +16,7 @@ from clusterctl.core.arrays import Floats, as_weights
 from clusterctl.core.metrics.groups import EXACT_ROWS, Groups
 from clusterctl.core.metrics.interior import Interior, interior_of
 from clusterctl.core.progress import Progress, silent
-from clusterctl.core.spatial.distances import (
-    Metric,
-)
+from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import build_tree, by_lane
 from clusterctl.core.spatial.outsiders import Forest, find_outsiders
@@ -56,10 +54,8 @@ def dbcv(
     for found in chain(in_parallel(interior, clusters[:few]), map(interior, clusters[few:])):
         interiors.append(found)
         progress("DBCV", len(interiors), len(clusters))
-    inside, apart = (
-        np.array([each.sparseness for each in interiors]),
-        _separations(interiors, metric),
-    )
+    inside = np.array([each.sparseness for each in interiors])
+    apart = _separations(interiors, metric)
     widest = np.maximum(inside, apart)
     validity = (apart - inside) / np.where(widest > 0, widest, 1.0)
     return float(validity @ whole.sizes[clusters] / as_weights(weights, np.size(labels)).sum())

@@ -2,7 +2,7 @@
 
 A point's core distance takes in its whole cluster, so it is wide, and most edges tie with others.
 Which points are inner then depends on which of the equally short trees is taken, and the index
-moves by as much as 0.5. Published figures come from Prim's algorithm, which hangs points on a few
+moves by as much as 0.5. Other implementations use Prim's algorithm, which hangs points on a few
 early hubs. So this tree is Prim's too, grown from the densest point so that row order has no say.
 Time is O(d m²) for m points, and memory is linear.
 """
@@ -14,12 +14,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.progress import silent
-from clusterctl.core.spatial.distances import (
-    Form,
-    as_tiles,
-    distances_to_tiles,
-    reduced_to_tile,
-)
+from clusterctl.core.spatial.distances import Form, as_tiles, distances_to_tiles, reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import by_lane
 from clusterctl.core.spatial.lanes import (
@@ -47,6 +42,24 @@ class Interior(NamedTuple):
     sparseness: float  # the longest edge between them
 
 
+class _Growth(NamedTuple):
+    """Prim's tree as it grows."""
+
+    parents: Ints
+    lengths: Floats  # of the edge to the parent
+    offers: Floats  # by lane: the least reach from the tree, or infinity once in it
+    floors: Floats  # by lane: the core distance, or infinity once in the tree
+    best_offers: Floats  # by tile
+    unsettled: Ints  # by tile: the lanes whose offers can still fall
+
+    @classmethod
+    def of(cls, core: Floats) -> "_Growth":
+        floors = by_lane(core, np.inf)
+        tiles, edges = len(floors) // LANES, (np.zeros(len(core), np.int64), np.empty(len(core)))
+        by_tile = np.full(tiles, np.inf), np.ones(tiles, np.int64)
+        return cls(*edges, np.full(len(floors), np.inf), floors, *by_tile)
+
+
 def interior_of(index: Index, dimensions: int) -> Interior:
     """A tree with no inner point, or no edge between two, stands whole for its interior."""
     if index.count == 1:
@@ -54,15 +67,9 @@ def interior_of(index: Index, dimensions: int) -> Interior:
     core = index.metric.reduce_all(_core_distances(index, dimensions))
     densest_first = np.argsort(core, kind="stable")
     points, core = index.points[densest_first], core[densest_first]
-    tiles, parents = as_tiles(points), np.zeros(index.count, np.int64)
-    lengths, offers = np.empty(index.count), np.full((len(tiles), LANES), np.inf)
-    state = (
-        offers,
-        np.full(len(tiles), np.inf),
-        by_lane(core, np.inf),
-        np.ones(len(tiles), np.int64),
-    )
-    _prim(points, tiles, core, index.metric.form.power, *state, parents, lengths)
+    growth = _Growth.of(core)
+    _prim(points, as_tiles(points), core, index.metric.form.power, growth)
+    parents, lengths = growth.parents, growth.lengths
     inner = np.bincount(np.append(np.arange(1, index.count), parents[1:])) > 1
     inner |= not inner.any()
     edges = (inner & inner[parents])[1:]
@@ -71,23 +78,19 @@ def interior_of(index: Index, dimensions: int) -> Interior:
 
 
 @bare
-def _prim(
-    points: Floats, tiles: Floats, core: Floats, power: float, offers: Floats,
-    best_offers: Floats, floors: Floats, unsettled: Ints, parents: Ints, lengths: Floats,
-) -> None:  # fmt: skip
+def _prim(points: Floats, tiles: Floats, core: Floats, power: float, growth: _Growth) -> None:
     """Grow the tree from point 0. Of equal offers, a point keeps the first that it had."""
+    parents, lengths, offers, floors, best_offers, unsettled = growth
     point = 0
     for _ in range(len(points) - 1):
-        floors[point] = offers[point // LANES, point % LANES] = math.inf
+        floors[point] = offers[point] = math.inf
         best_offers[point // LANES] = least(load(offers, point // LANES * LANES))[0]
         best = 0
         for tile in range(len(tiles)):
             start = tile * LANES
             if unsettled[tile]:
-                reach = larger(
-                    reduced_to_tile(points[point], tiles, tile, power, math.inf), core[point]
-                )
-                reach = larger(reach, load(floors, start))
+                reach = reduced_to_tile(points[point], tiles, tile, power, math.inf)
+                reach = larger(larger(reach, core[point]), load(floors, start))
                 for lane in each(reach < load(offers, start)):
                     parents[start + lane] = point
                 store(offers, start, smaller(reach, load(offers, start)))
@@ -126,7 +129,7 @@ def _add_nearness(
         last = min(first + STRIDE, len(tiles))
         for point in range(start, stop):
             distances_to_tiles(points[point], tiles, first, last, form, distances)
-            total = load(sums, (point - start) * LANES)
+            own = (point - start) * LANES
             for tile in range(first, last):
                 found = load(distances, (tile - first) * LANES)
                 if found <= 0.0:
@@ -137,5 +140,4 @@ def _add_nearness(
                     if exponent & 1:
                         term = term * ratio
                     ratio, exponent = ratio * ratio, exponent >> 1
-                total = total + term
-            store(sums, (point - start) * LANES, total)
+                store(sums, own, load(sums, own) + term)

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.spatial.distances import empty_tiles
 from clusterctl.core.spatial.lanes import LANES, bare, load, scratch, step, tally
+from clusterctl.core.spatial.quickselect import select_lowest
 from clusterctl.core.threads import in_parallel, thread_count
 
 LEAST_SHARE = 6  # a child has at least one in so many of its parent's leaves, to bound the depth
@@ -182,51 +183,11 @@ def _divide(points: Floats, members: Ints, keys: Floats, axis: int, middle: floa
     leaves = (len(members) + LANES - 1) // LANES
     least = max(leaves // LEAST_SHARE, 1)
     left = min(max((below + LANES // 2) // LANES, least), leaves - least)
-    start, stop = _select(keys, members, 0, len(members), left * LANES, middle)
+    start, stop = select_lowest(keys, members, 0, len(members), left * LANES, middle)
     for column in range(points.shape[1]):
         if start == stop:
             break
         for i in range(start, stop):
             keys[i] = points[members[i], column]
-        start, stop = _select(keys, members, start, stop, left * LANES, keys[start])
+        start, stop = select_lowest(keys, members, start, stop, left * LANES, keys[start])
     return left
-
-
-@bare
-def _select(
-    keys: Floats, members: Ints, start: int, stop: int, cut: int, pivot: float
-) -> tuple[int, int]:
-    """Quickselect: put the lowest keys before `cut`. Returns the run of equal keys across it."""
-    while start < cut < stop:
-        edge = _partition(keys, members, start, stop, pivot)
-        if edge == start:
-            edge = _partition(keys, members, start, stop, math.nextafter(pivot, math.inf))
-            if cut < edge:
-                return start, edge
-        start, stop = (start, edge) if cut <= edge else (edge, stop)
-        if start < cut < stop:
-            pivot = _pivot(keys, start, stop, cut)
-    return cut, cut
-
-
-@step
-def _pivot(keys: Floats, start: int, stop: int, cut: int) -> float:
-    """The cut is usually near one end, and so is the most extreme of a few scattered keys."""
-    size, side = stop - start, 1.0 if cut - start < stop - cut else -1.0
-    pivot, place = math.inf, start * 7919 + stop * 104729
-    for _ in range(min(size // (2 * min(cut - start, stop - cut)), 16)):
-        place = (place * 1664525 + 1013904223) & 0xFFFFFFFF
-        pivot = min(pivot, side * keys[start + (place * size >> 32)])
-    return side * pivot
-
-
-@step
-def _partition(keys: Floats, members: Ints, start: int, stop: int, pivot: float) -> int:
-    """Put the keys below the pivot first, with no branch to mispredict."""
-    edge = np.uint64(start)  # unsigned, which spares the test for a negative index
-    for i in range(np.uint64(start), np.uint64(stop)):
-        key, member = keys[i], members[i]
-        keys[i], members[i] = keys[edge], members[edge]
-        keys[edge], members[edge] = key, member
-        edge += np.uint64(key < pivot)
-    return np.int64(edge)  # type: ignore[return-value]
