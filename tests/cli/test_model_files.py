@@ -1,0 +1,74 @@
+import json
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from clusterctl import load_model
+from clusterctl.cli.command import load_command
+from clusterctl.errors import DataError
+from clusterctl.files.models import KINDS
+
+RELEASED = Path(__file__).parent / "models"  # as first written in each format version
+ODD_VALUES = [None, "x", -1, 0, 10**30, 1e308, [], [[]], [1], [[1, 2], [3]], {}, True]
+
+
+def places(value, path=()):
+    """The path of every value in a document; of a list, the first item stands for all."""
+    inner = value.items() if isinstance(value, dict) else ()
+    for key, item in enumerate(value[:1]) if isinstance(value, list) else inner:
+        yield (*path, key)
+        yield from places(item, (*path, key))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_model_of_format_1_still_gives_its_labels(samples, kind):
+    rows = np.loadtxt(samples / "two_gaussians_new.csv", delimiter=",", skiprows=1)
+    expected = json.loads((RELEASED / "v1-labels.json").read_text())[kind]
+    assert load_model(RELEASED / f"v1-{kind}.json").parameters.predict(rows).tolist() == expected
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("kind", KINDS)
+def test_any_one_wrong_value_is_refused_or_harmless(samples, tmp_path, kind):
+    text, path = (RELEASED / f"v1-{kind}.json").read_text(), tmp_path / "m.json"
+    typed = {"model": str(path), "data": str(samples / "two_gaussians_new.csv")}
+    refused = 0
+    for *parents, key in places(json.loads(text)):
+        for odd in ODD_VALUES:
+            document = json.loads(text)
+            reduce(getitem, parents, document)[key] = odd
+            path.write_text(json.dumps(document))
+            try:
+                load_model(path)
+                for name in ("predict", "inspect", "proba", "score"):
+                    load_command(name).run(typed | {"output": str(tmp_path / "out.csv")})
+            except DataError:
+                refused += 1
+    assert refused > 300
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text[: len(text) // 2], "damaged"),
+        (lambda text: text.replace('"means"', '"middles"'), "damaged"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer"),
+        (lambda text: text.replace('"gmm"', '"forest"'), "unknown kind"),
+        (lambda text: '{"weights": [1]}', "not a clusterctl model"),
+        (lambda text: "x,y\n1,2\n", "not a clusterctl model"),
+        (lambda text: "[" * 100_000, "not a clusterctl model"),
+        (lambda text: "", "not a clusterctl model"),
+    ],
+)
+def test_a_damaged_foreign_or_newer_file_is_named_as_such(cli, tmp_path, change, message):
+    (tmp_path / "m.json").write_text(change((RELEASED / "v1-gmm.json").read_text()))
+    assert message in cli("predict", "m.json", stdin="x,y\n1,2\n", status=1).err
+
+
+@pytest.mark.parametrize(("name", "kind"), [("proba", "kmeans"), ("score", "dbscan")])
+def test_a_model_says_what_it_cannot_give(cli, name, kind):
+    run = cli(name, RELEASED / f"v1-{kind}.json", stdin="x,y\n1,2\n", status=1)
+    assert f"a {kind} model gives no" in run.err
