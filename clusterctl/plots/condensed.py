@@ -48,8 +48,7 @@ def condensed_tree(model: Hdbscan, *, unit: str = "", title: str = "") -> Figure
     marked = largest[:MOST_IN_LEGEND] if len(largest) > MOST_NUMBERED else largest
     middles = np.column_stack([centres, np.sqrt(tops * bottoms)])
     number_clusters(axes, numbers[marked], middles[marked])
-    sizes = np.bincount(model.groups + 1, model.weights, len(model.clusters) + 1)
-    cluster_legend(axes, np.append(NOISE, model.clusters)[sizes > 0], sizes[sizes > 0])
+    cluster_legend(axes, *model.census())
     hidden = len(tree.parent) - len(nodes)
     more = f"; {hidden:,} small branches are not drawn" if hidden else ""
     axes.set_title(f"Width is rows; the selected clusters are in full colour{more}")

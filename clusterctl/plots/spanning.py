@@ -41,7 +41,7 @@ def spanning_tree(model: Hdbscan, edges: Links, names: Sequence[str], *, title: 
     axes.add_collection(lines, autolim=False).set_rasterized(len(length) > 2000)
 
     longest = f"; the {MOST_EDGES:,} longest edges" if len(length) < len(edges.height) else ""
-    axes.set_title(axes.get_title("left") + longest)
+    axes.set_title(axes.get_title("left").replace(" rows", " distinct rows") + longest)
     extra = [key("where a cluster\nparts from the rest", "-", color=INK, linewidth=1.3)]
-    cluster_legend(axes, *np.unique(labels, return_counts=True), extra=extra)
+    cluster_legend(axes, *model.census(), extra=extra)
     return figure

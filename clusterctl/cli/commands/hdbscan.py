@@ -47,7 +47,8 @@ def hdbscan(settings: HdbscanSettings, outputs: HdbscanOutputs, options: Options
         tree=outputs.tree,
     ) as job:
         table = job.blocks.gather()
-        fit = fit_hdbscan(table.rows, settings, weights=table.weights, progress=job.progress)
+        weights = table.weights if options.weighting.weights else None
+        fit = fit_hdbscan(table.rows, settings, weights=weights, progress=job.progress)
         model, labels = job.adopt(fit.model), job.renumber(fit.labels)
         screen.warn(*_warnings(fit, settings))
         if outputs.tree:
@@ -77,7 +78,7 @@ def _warnings(fit: "HdbscanFit", settings: HdbscanSettings) -> list[str]:
             "add --allow-single-cluster, or lower --min-cluster-size"
         ]
     if fit.one_group and not (settings.k or settings.allow_single_cluster):
-        return ["the rows are one group, with no split beyond chance: -k forces one"]
+        return ["the rows are one group, with no split beyond chance: -k splits them anyway"]
     return []
 
 

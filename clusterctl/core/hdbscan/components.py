@@ -10,6 +10,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.hierarchy.merges import Links
+from clusterctl.core.hierarchy.prefetch import AHEAD, prefetch
 from clusterctl.core.spatial.lanes import bare
 from clusterctl.core.spatial.union_find import find
 
@@ -48,6 +49,10 @@ def _join(
     """Number the new nodes downwards, and return the last. `nodes` and `sizes` go by set."""
     node = len(edges.height)
     for edge in range(len(edges.height)):
+        coming = edges.first[min(edge + AHEAD, len(edges.height) - 1)]
+        prefetch(sizes, coming)  # the other end and both roots are mostly close by
+        for array in (sets, ring, nodes):
+            prefetch(array, coming)
         one, other = find(sets, edges.first[edge]), find(sets, edges.second[edge])
         root, size = min(one, other), sizes[one] + sizes[other]
         sets[max(one, other)], sizes[root] = root, size

@@ -88,7 +88,7 @@ def fit_hdbscan(
     rows, settings = as_rows(data), settings or HdbscanSettings()
     counts = as_weights(weights, len(rows))
     used = slice(None) if counts.all() else counts > 0
-    index = Index.of(rows[used], Metric.of(settings), counts[used])
+    index = Index.of(rows[used], Metric.of(settings), None if weights is None else counts[used])
     settings = _with_defaults(settings, index)
     points = _span(index, rows[used], settings.min_samples or 0, progress)
     progress("selecting clusters", 0, None)

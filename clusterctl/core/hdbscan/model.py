@@ -94,6 +94,11 @@ class Hdbscan(Model):
         apart = {} if 0 in self.selected else {"apart at": self.tree.top[self.selected]}
         return {**apart, "peak": self.scaling.undo(rows)}
 
+    def census(self) -> tuple[Ints, Floats]:
+        """The labels of the training rows, and the weight that has each."""
+        sizes = np.bincount(self.groups + 1, self.weights, len(self.clusters) + 1)
+        return np.append(NOISE, self.clusters)[sizes > 0], sizes[sizes > 0].astype(np.float64)
+
     def predict(self, rows: ArrayLike) -> Ints:
         return self.labels_at(self.place(rows))
 

@@ -8,17 +8,14 @@ typically O(m²). Ward comes here too when the table is too wide for a kd-tree t
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.hierarchy.merges import Links
 from clusterctl.core.hierarchy.pairs import Clusters, measure, merge_mutual_pairs, singletons
+from clusterctl.core.hierarchy.prefetch import AHEAD, prefetch
 from clusterctl.core.progress import Progress
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.lanes import bare, step
@@ -29,7 +26,6 @@ COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN = range(6)
 BATCH = 256  # rows filled, or merges made, between reports of progress
 ROUND, CELL = 10, 250  # what a pair costs in a round besides its columns, and in the matrix
 FEW = 500  # points, whose whole matrix costs less than a round does
-AHEAD = 32  # a column has one cell in each row, so each is fetched this many rows early
 
 
 class _State(NamedTuple):
@@ -117,8 +113,8 @@ def _absorb(state: _State, rule: int, gone: int, kept: int, remaining: int) -> N
         other, coming = living[position], living[min(position + AHEAD, remaining - 1)]
         living[place] = other
         place += other != gone
-        _prefetch(cells, _cell(starts, coming, gone))
-        _prefetch(cells, _cell(starts, coming, kept))
+        prefetch(cells, _cell(starts, coming, gone))
+        prefetch(cells, _cell(starts, coming, kept))
         if other in (gone, kept):
             continue
         to_gone, to_kept = _cell(starts, other, gone), _cell(starts, other, kept)
@@ -177,18 +173,3 @@ def _least(values: Floats) -> int:
     while bits[position] != least:
         position += 1
     return position
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(_: Any, array: Any, position: Any) -> Any:
-    """`_prefetch(array, position)`: start to bring that element into the cache."""
-
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        hints = [cgutils.int32_t(hint) for hint in (1, 3, 1)]  # to be written, kept near, as data
-        shape = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
-        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        builder.call(function, [address, *hints])
-
-    return types.void(array, types.int64), emit
