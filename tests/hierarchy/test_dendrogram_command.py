@@ -60,3 +60,8 @@ def test_a_tree_as_deep_as_it_has_rows_is_built_cut_and_drawn(count):
     assert np.bincount(fit.labels)[0] == max(count - 2, 1)
     assert len(figure.axes[0].get_yticks()) == min(count, BRANCHES)
     assert render(figure, "png").startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("name", ["dendrogram", "hdbscan"])
+def test_values_that_would_overflow_are_a_clear_error(cli, write_csv, name):
+    assert "1e+150" in cli(name, write_csv(ROWS * 1e200), status=1).err

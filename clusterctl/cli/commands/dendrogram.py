@@ -50,7 +50,7 @@ def dendrogram(settings: DendrogramSettings, outputs: DendrogramOutputs, options
             raise UsageError(f"-o {output} would overwrite the input: choose another name")
         rows = job.blocks.gather().rows
         fit = fit_dendrogram(rows, settings, memory=job.memory_limit, progress=job.progress)
-        if job.dataset.skipped_count and (outputs.tree or not settings.cuts):
+        if len(job.dataset.skipped) and (outputs.tree or not settings.cuts):
             screen.warn("the tree's leaves are numbered without the skipped rows")
         if outputs.tree:
             write_arrays([vars(fit.merges)], Writing(output=outputs.tree))
