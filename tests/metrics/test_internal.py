@@ -29,8 +29,19 @@ def test_indices_equal_scikit_learns(shape):
     oracles = metrics.silhouette_score, metrics.calinski_harabasz_score
     ours = indices(rows, labels)
     assert ours[:2] == pytest.approx([oracle(rows, labels) for oracle in oracles], rel=1e-9)
-    # Its own distances between means are rounded at about 1e-8.
-    assert ours[2] == pytest.approx(metrics.davies_bouldin_score(rows, labels), rel=1e-7)
+    # It rounds a lone row's distance from itself to about 1e-8, which shows if there are many.
+    close = 1e-8 if shape[2] > 100 else 1e-9
+    assert ours[2] == pytest.approx(metrics.davies_bouldin_score(rows, labels), rel=close)
+
+
+def test_davies_bouldin_is_its_definition_among_many_lone_rows():
+    rows, labels = groups(900, 3, 600)
+    parts = [rows[labels == label] for label in np.unique(labels)]
+    means = np.array([part.mean(axis=0) for part in parts])
+    spreads = np.array([np.linalg.norm(part - part.mean(axis=0), axis=1).mean() for part in parts])
+    gaps = np.linalg.norm(means[:, None] - means, axis=2) + np.diag([np.inf] * len(parts))
+    expected = ((spreads[:, None] + spreads) / gaps).max(axis=1).mean()
+    assert davies_bouldin(rows, labels) == pytest.approx(expected, rel=1e-13)
 
 
 @pytest.mark.parametrize("name", ["manhattan", "chebyshev", "cosine", "minkowski", "haversine"])
