@@ -4,19 +4,30 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from clusterctl.core.arrays import Bools, Floats
+from clusterctl.core.arrays import Columns, Floats
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.model import Model
-from clusterctl.plots.mixture import new_rows
+from clusterctl.plots.mixture import new_rows, probability
 from clusterctl.plots.scatter import clusters
 
 
 def applied_picture(
-    model: Model, rows: Floats, names: Sequence[str], outliers: Bools | None, total: int
+    model: Model, rows: Floats, names: Sequence[str], new: Columns, total: int
 ) -> Figure:
-    """n × d rows, sampled from `total`: over a mixture's contours, or else by their labels."""
+    """n × d rows, sampled from `total`, showing the `new` columns that they were given."""
+    outliers = new.get("_outlier")
     if isinstance(model, Mixture):
+        if f"_p{model.clusters[0]}" in new:
+            return probability(model, rows, names, total=total)
         return new_rows(model, rows, names, outliers=outliers, total=total)
-    centers = next((each for each in model.per_cluster().values() if each.ndim == 2), None)
-    title = f"New rows, labelled by a {model.kind} model"
-    return clusters(rows, model.predict(rows), names, centers=centers, total=total, title=title)
+    metric = getattr(model, "metric", None)
+    return clusters(
+        rows,
+        model.predict(rows),
+        names,
+        centers=getattr(model, "centers", None),
+        outliers=outliers,
+        geographic=metric is not None and metric.name == "haversine",
+        total=total,
+        title="New rows, labelled by the saved model",
+    )

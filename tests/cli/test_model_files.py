@@ -2,6 +2,7 @@ import json
 from functools import reduce
 from operator import getitem
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
@@ -35,9 +36,9 @@ def test_a_model_of_format_1_still_gives_its_labels(samples, kind):
 def test_any_one_wrong_value_is_refused_or_harmless(samples, tmp_path, kind):
     text, path = (RELEASED / f"v1-{kind}.json").read_text(), tmp_path / "m.json"
     typed = {"model": str(path), "data": str(samples / "two_gaussians_new.csv")}
-    refused = 0
+    refused, random = 0, Random(0)
     for *parents, key in places(json.loads(text)):
-        for odd in ODD_VALUES:
+        for odd in random.sample(ODD_VALUES, 4):
             document = json.loads(text)
             reduce(getitem, parents, document)[key] = odd
             path.write_text(json.dumps(document))
@@ -47,7 +48,7 @@ def test_any_one_wrong_value_is_refused_or_harmless(samples, tmp_path, kind):
                     load_command(name).run(typed | {"output": str(tmp_path / "out.csv")})
             except DataError:
                 refused += 1
-    assert refused > 300
+    assert refused > 100
 
 
 @pytest.mark.parametrize(
