@@ -30,7 +30,8 @@ def k_distance_curve(
         color=ALERT,
     )
     top = min(distances[-1], HEADROOM * max(eps, curve.knee()) or np.inf)
-    axes.set_ylim(0, 1.08 * max(top, eps) or 1.0)
+    top = 1.08 * max(top, eps) or 1.0
+    axes.set_ylim(0, top)
     axes.set_xlim(0, 1.01)
     largest = float(f"{distances[-1]:.3g}")
     beyond = f"; the largest, {largest:,.10g}, is off the top" if top < distances[-1] else ""
