@@ -26,6 +26,7 @@ SCENES = (
         "kmeans wide.csv -k 20",
         "kmeans long.csv -k 20",
         "score kmeans.json narrow.csv",
+        "evaluate wide.csv --cluster-column group",
         "lvq narrow.csv --class-column group",
     ),
     (
@@ -51,8 +52,8 @@ def rehearse() -> None:
     with tempfile.TemporaryDirectory() as folder:
         _write_table(Path(folder, "narrow.csv"), 300, 2)
         _write_table(Path(folder, "gaps.csv"), 300, 2, missing=0.02)
-        _write_table(Path(folder, "wide.csv"), 300, 80)
-        _write_table(Path(folder, "long.csv"), 40_000, 2)
+        _write_table(Path(folder, "wide.csv"), 300, 130)
+        _write_table(Path(folder, "long.csv"), 40_000, 8)
         screen.progress("compiling", 0, None)
         list(in_parallel(partial(_play, folder), SCENES))
 

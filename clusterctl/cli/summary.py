@@ -115,7 +115,7 @@ def skipped_warning(skipped: int, rows: int) -> list[str]:
     """The warning that some rows have empty new cells, if any do."""
     if not skipped:
         return []
-    return [f"{skipped:,} of {counted(rows, 'row')} could not be clustered, for missing values"]
+    return [f"{skipped:,} of {counted(rows, 'row')} were skipped, for missing values"]
 
 
 def _headed(heads: Sequence[str], values: Floats) -> list[list[Any]]:
