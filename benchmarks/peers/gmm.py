@@ -15,7 +15,9 @@ MODEL = Path("peer.pickle")
 
 
 def select(table, rows):
-    fits = (GaussianMixture(k, covariance_type=s, random_state=0) for k in range(1, 10) for s in SHAPES)
+    fits = (
+        GaussianMixture(k, covariance_type=s, random_state=0) for k in range(1, 10) for s in SHAPES
+    )
     report(objective=min(fit.fit(rows).bic(rows) for fit in fits))
 
 

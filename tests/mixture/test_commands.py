@@ -15,7 +15,10 @@ def read(path):
 def test_select_k_finds_the_groups_of_the_samples(cli, samples, tmp_path):
     report = cli("select-k", samples / "two_gaussians.csv", "--json", "-m", "m.json").json
     assert report["best"] == report["candidates"][0]
-    assert (report["best"]["k"], report["best"]["bic"]) == (2, read(tmp_path / "m.json")["fit"]["bic"])
+    assert (report["best"]["k"], report["best"]["bic"]) == (
+        2,
+        read(tmp_path / "m.json")["fit"]["bic"],
+    )
     three = cli("select-k", samples / "three_gaussians.csv", "--print-k", "--plot", "bic.svg", "-q")
     assert (three.out, three.err) == ("3\n", "")
     assert "<svg" in (tmp_path / "bic.svg").read_text()

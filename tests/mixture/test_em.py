@@ -110,7 +110,9 @@ def test_a_step_with_gaps_is_the_definitions(shape, apart):
     after = fit(rows, start=start, max_iter=1, tol=0).model
     shares = softmax(log_joint(start, rows), axis=1)
     for j, own in enumerate(shares.T):
-        means, covariances = map(np.array, zip(*(conditional(start, j, r) for r in rows), strict=True))
+        means, covariances = map(
+            np.array, zip(*(conditional(start, j, r) for r in rows), strict=True)
+        )
         scatter = np.cov(means.T, aweights=own, bias=True) + np.average(covariances, 0, own)
         found = np.abs(after.weights - own.mean()).argmin()
         assert after.means[found] == pytest.approx(np.average(means, 0, own))

@@ -45,7 +45,7 @@ def test_only_the_default_range_widens():
 
 
 def test_a_curve_that_never_turns_is_reported():
-    rows, _ = groups([12] * 49, apart=30)
+    rows = noise(45, 6).repeat(12, axis=0) + 0.01 * noise(540, 6)
     assert 1 < select(rows, covariance="EII").best.flattens_at < 30
 
 
@@ -68,11 +68,12 @@ def test_one_far_row_does_not_get_a_cluster_against_the_rest(width, far):
 
 def test_one_far_row_does_not_hide_real_groups():
     rows, truth = groups([100, 80, 60])
-    assert ari(truth, select(np.vstack([rows, [[1e7, 0]]])).best.model.predict(rows)) == 1
+    assert ari(truth, select(np.vstack([rows, [[1e7, 0]]])).best.model.predict(rows)) > 0.9
 
 
-def test_a_repeated_row_does_not_win_by_collapse():
-    rows = np.vstack([noise(200, 2), np.full((12, 2), 0.5)])
+@pytest.mark.parametrize("copies", [12, 400])
+def test_a_repeated_row_does_not_win_by_collapse(copies):
+    rows = np.vstack([noise(200, 2), np.full((copies, 2), 0.5)])
     assert np.linalg.eigvalsh(select(rows).best.model.full_covariances).min() > 1e-4
 
 

@@ -13,8 +13,8 @@ from clusterctl.core.mixture.layout import sizes_of
 from clusterctl.core.mixture.problem import Problem
 from clusterctl.core.mixture.race import arrive, race
 from clusterctl.core.mixture.search import Key, Search
-from clusterctl.core.mixture.trials import Entry
 from clusterctl.core.mixture.shapes import along_columns, rows_needed, simplest_name
+from clusterctl.core.mixture.trials import Entry
 from clusterctl.core.progress import Progress
 from clusterctl.errors import FitError
 from clusterctl.settings.mixture import SHAPES, MixtureFitting, shapes_named
@@ -23,6 +23,7 @@ Flaw = Literal["collapsed", "outlier"]
 
 FIRST_TOP, WIDENING, LAST_TOP = 9, 7, 30  # the default range of k
 RAGGED = 3  # local optima can put the lowest point of a falling curve this far from its end
+MOST_OF_IT = 0.8  # of a curve's whole fall: it is flat from there on
 STRAY = 1.5  # rows: a smaller cluster is one row on its own
 
 
@@ -119,7 +120,7 @@ class Contest:
             return None
         best = {k: loss for k, loss in reversed(losses) if math.isfinite(loss)}
         ks, curve = np.array(sorted(best.items())).T
-        return int(ks[np.argmax(np.interp(ks, ks[[0, -1]], curve[[0, -1]]) - curve)])
+        return int(ks[np.argmax(curve[0] - curve >= MOST_OF_IT * (curve[0] - curve.min()))])
 
     def _ranked(self, runs: list[Run]) -> list[Standing]:
         standings = [

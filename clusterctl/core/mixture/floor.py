@@ -2,8 +2,8 @@
 
 A likelihood grows without bound as a component closes in on a few rows, or on a repeated value.
 Two floors stop it, both relative to the data. A column recorded in steps cannot show a variance
-under step² / 4, and a component may rest there: that is how counts and flags are clustered. Below
-any column lies a far lower floor, and a component that only this holds up has collapsed.
+under step² / 4, and if they are coarse a component may rest there: that is how counts and flags are
+clustered. Any other floor is far lower, and a component that only it holds up has collapsed.
 """
 
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ from clusterctl.core.mixture.shapes import rows_needed
 # Shares of a column's variance.
 LEAST_REG = 1e-20  # keeps arithmetic finite when the floor is turned off
 DELIBERATE_REG = 1e-6  # a higher floor is meant to be rested on
+COARSE = 1e-3  # finer steps do not explain a repeated value
 FLAT = 1e-9  # rows with no more spread than this lie in a plane
 REDUNDANT = 1e-7
 
@@ -33,7 +34,8 @@ class Floor:
     scale: Floats  # a standard deviation that outliers do not inflate
     constant: Bools
     redundant: Ints  # the columns that earlier ones determine
-    reg: float
+    resting: Floats  # a variance under which a component is held up by a floor that is too low
+    flat: Floats  # and one under which its rows have no spread
     row: float  # the weight that counts as one row
 
     @classmethod
@@ -46,11 +48,14 @@ class Floor:
         scale = np.where(body > 0, np.minimum(body, stats.spread), stats.spread)
         scale[constant] = min(scale[~constant], default=1.0)
         centre = np.where(np.isnan(centre), stats.mean, centre)
-        stepped = np.minimum(step**2, stats.variance) / 4 if reg else 0.0
+        stepped = np.minimum(step**2, stats.variance) / 4 * (reg > 0)
         variances = np.maximum(max(reg, LEAST_REG) * scale**2, stepped)
         redundant = _redundant((rows - centre) / scale)
         row = min(1.0, float(weights.mean())) if len(weights) else 1.0
-        return cls(variances, centre, scale, constant, redundant, reg, row)
+        fine = (reg * scale**2 < stepped) & (stepped < COARSE * scale**2)
+        resting = 2 * np.where(fine, stepped, min(max(reg, FLAT), DELIBERATE_REG) * scale**2)
+        flat = np.where(fine, resting, FLAT * scale**2)
+        return cls(variances, centre, scale, constant, redundant, resting, flat, row)
 
     def collapsed(self, components: Floats, moments: Floats, shape: str) -> Bools:
         """Which components have too few rows for their covariance, or are singular."""
@@ -60,26 +65,28 @@ class Floor:
 
     def singular(self, components: Floats, moments: Floats) -> Bools:
         """Which components are empty, or flat in a direction in which the data is not."""
-        resting = self._flat(components, 2 * min(max(self.reg, FLAT), DELIBERATE_REG))
-        if resting.any():
-            resting &= self._flat(moments, FLAT)
+        resting = self._flat(components, self.resting)
+        if resting.any():  # a tight cluster may rest there too, but its rows have some spread
+            resting &= self._flat(moments, self.flat)
         empty: Bools = sizes_of(moments) < 0.5 * self.row
         return resting | empty
 
-    def _flat(self, components: Floats, level: float) -> Bools:
+    def _flat(self, components: Floats, level: Floats) -> Bools:
         if is_aligned(components):
-            spreads, expected = variances_of(components) / self.scale**2, self.constant.sum()
+            spreads, expected = variances_of(components) / level, self.constant.sum()
         else:
-            standard = components[:, MATRIX:] / self.scale / self.scale[:, None]
-            spreads = np.asarray(np.linalg.eigvalsh(standard), float)
+            units = np.sqrt(level)
+            spreads = np.linalg.eigvalsh(components[:, MATRIX:] / units / units[:, None]).astype(
+                float
+            )
             spreads -= 1e-15 * spreads[:, -1:]  # what rounding may have left of a zero
             expected = len(self.redundant)
-        flat: Bools = (spreads <= level).sum(axis=1) > expected
+        flat: Bools = (spreads <= 1).sum(axis=1) > expected
         return flat
 
 
 def _outline(column: Floats, weights: Floats) -> tuple[float, float, float]:
-    """The median, the deviation that the middle 90% suggests, and the step between values."""
+    """The median, the deviation that the middle 90% suggests, and any step between values."""
     order = np.argsort(column)[: np.count_nonzero(~np.isnan(column))]
     if not len(order):
         return np.nan, 0.0, 0.0
@@ -88,7 +95,8 @@ def _outline(column: Floats, weights: Floats) -> tuple[float, float, float]:
     steps = np.sort(np.diff(values))
     steps = steps[steps > 1e-12 * (high - low)]
     # The lower quartile, since a tail skips steps and a stray value falls between them.
-    return median, (high - low) / 3.29, steps[len(steps) // 4] if len(steps) else 0.0
+    repeats = 0 < len(steps) < max(below[-1], len(values)) / 2
+    return median, (high - low) / 3.29, steps[len(steps) // 4] if repeats else 0.0
 
 
 def _redundant(standard: Floats) -> Ints:

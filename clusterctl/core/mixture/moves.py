@@ -93,7 +93,8 @@ def log_volumes(components: Floats, floor: Floor) -> Floats:
     if is_aligned(components):
         logs: Floats = np.log(np.abs(components[:, MATRIX]) + floor.variances).sum(axis=1)
     else:
-        logs = np.linalg.slogdet(components[:, MATRIX:] + np.diag(floor.variances))[1]
+        guard = 1 + 1e-12 * np.eye(len(floor.variances))  # rounding can swallow the floor
+        logs = np.linalg.slogdet(widened(components, floor.variances)[:, MATRIX:] * guard)[1]
     return logs / 2
 
 

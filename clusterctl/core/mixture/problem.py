@@ -38,7 +38,9 @@ class Problem:
     def of(cls, blocks: Blocks, k: int, settings: MixtureFitting) -> "Problem":
         """Ready for mixtures of up to k components, in three passes at most."""
         if blocks.width > WIDE:
-            import_module("scipy.linalg")  # kernels may need it, and its threads must be known first
+            import_module(
+                "scipy.linalg"
+            )  # kernels may need it, and its threads must be known first
         stats, sizes = describe(blocks), sample_sizes(blocks.count, blocks.width, k)
         if len(blank := np.flatnonzero(stats.present == 0)):
             raise DataError(f"column {blank[0] + 1} has no values: leave it out")

@@ -57,6 +57,6 @@ def _candidates(
     chances = (
         (EVEN + SMALL * rarity[labels] + FAR * distances.clip(0, 1e9)) * block.weights / weight
     )
-    draws = np.random.default_rng((seed, block.start)).random(len(chances))
+    draws = np.random.Generator(np.random.PCG64(seed).advance(block.start)).random(len(chances))
     kept = np.flatnonzero(draws < size * chances)
     return block.rows[kept], block.weights[kept], chances[kept], draws[kept]

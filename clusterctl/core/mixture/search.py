@@ -32,6 +32,8 @@ LEADERS = 6
 PATIENCE, RENEWED_PATIENCE = 2, 4  # fruitless rounds: at first, and after one that bore fruit
 OPEN_ROUNDS = 2  # in which the best shape at every k is challenged too
 MOST_ROUNDS = 30
+# Rows × clusters × columns², summed over rounds: a few seconds. Wide tables get few rounds or none.
+BUDGET, FIRST_BUDGET = 4e8, 2e9
 ALONE = ("kmeans", "kmeans++", "breathe", "breathe", "plant", "random")
 IN_COMPANY = ("kmeans++", "breathe", "grow", "shrink", "borrow")
 NEIGHBOUR = {"grow": -1, "shrink": 1, "borrow": 0}
@@ -66,11 +68,14 @@ class Search:
         self.progress("searching", self._rounds, None)
         self._spread(by_k)
         kinds = IN_COMPANY if len(by_k) > 1 else ALONE
+        count, width = self.problem.samples[0].rows.shape
+        work, spent = (count + 20 * width) * (width + 4) ** 2, 0
         for done in range(MOST_ROUNDS):
             firsts = [min(group, key=self._rank) for group in by_k if done < OPEN_ROUNDS]
             wanted = dict.fromkeys([*self.ranked()[:LEADERS], *firsts])
             active = [key for key in wanted if key[0] > 1 and self._patience.get(key, 1) > 0]
-            if not active:
+            spent += sum(k for k, _ in active) * work
+            if not active or spent > (BUDGET if done else FIRST_BUDGET):
                 break
             resumed = in_parallel(self.trials.resumed, [self.entries[key] for key in active])
             self.entries |= dict(zip(active, resumed, strict=True))

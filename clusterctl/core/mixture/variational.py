@@ -59,13 +59,15 @@ def fit_variational(problem: Problem, start: Run, progress: Progress) -> Variati
     """From a run with spare components to one with only those that the evidence supports."""
     run = _at(problem, start.climb.moments, start.shape)
     samples = [as_blocks(each.rows, each.weights, gaps=True) for each in problem.samples]
-    for blocks in [*samples, problem.blocks] if problem.sampled else samples:
-        run = _pruned(problem, blocks, run.afresh(), progress)
+    # The bound can dip on the way to fewer clusters, so the first sample goes all the way to one.
+    run = _pruned(problem, samples[0], run, run.k, progress)
+    for blocks in [*samples[1:], problem.blocks] if problem.sampled else []:
+        run = _pruned(problem, blocks, run.afresh(), LOOKAHEAD, progress)
     return run
 
 
 def _pruned(
-    problem: Problem, blocks: Blocks, run: VariationalRun, progress: Progress
+    problem: Problem, blocks: Blocks, run: VariationalRun, lookahead: int, progress: Progress
 ) -> VariationalRun:
     """Merge components, many at a time while that pays, and keep the best bound seen."""
     pace = problem.pace
@@ -73,7 +75,7 @@ def _pruned(
     pace = pace._replace(tol=tol, max_iter=min(pace.max_iter, TRIAL_ITERATIONS))
     best = run = converge(blocks, run, pace)
     stride = max(run.k // 4, 1)
-    while run.k > max(1, best.k - LOOKAHEAD):
+    while run.k > max(1, best.k - lookahead):
         progress("merging spare clusters", best.k, None)
         fewer = moves.merge(run.climb.moments, max(run.k - stride, 1), problem.floor)
         rival = best.climb.objective
