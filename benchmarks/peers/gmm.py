@@ -45,10 +45,10 @@ def score(table, rows):
 
 def one_pass(table, rows, k):
     """One E-step and M-step, from the mixture that `gmm_pass.py` starts from."""
-    model = GaussianMixture(int(k), max_iter=0, init_params="random_from_data", reg_covar=0)
-    model.weights_init, model.means_init = np.full(int(k), 1 / int(k)), rows[: int(k)]
-    model.precisions_init = np.array([np.eye(rows.shape[1])] * int(k))
-    model.fit(rows[:1000])
+    model = GaussianMixture(int(k), max_iter=1, tol=np.finfo(float).max, init_params="random")
+    model.fit(rows[:1000])  # loads what the pass needs
+    model.weights_, model.means_ = np.full(int(k), 1 / int(k)), rows[: int(k)]
+    model.precisions_cholesky_ = np.array([np.eye(rows.shape[1])] * int(k))
     start = time.perf_counter()
     likelihood, log_shares = model._e_step(rows)
     model._m_step(rows, log_shares)

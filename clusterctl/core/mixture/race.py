@@ -12,6 +12,7 @@ from clusterctl.core.progress import Progress
 from clusterctl.core.threads import in_parallel
 
 CLOSE = 10  # a cost this near the best is worth knowing exactly
+POLISHING = 5  # the most that each sample may cost, in passes over all the rows
 POLISHED = 3  # leaders that are refitted to each larger sample
 
 
@@ -70,6 +71,7 @@ def _polished(problem: Problem, run: Run) -> Run:
     """The run fitted to each larger sample, as closely as that sample's noise makes useful."""
     for sample in problem.samples[1:]:
         noise = problem.optimism(run, sample) / 20
-        pace = problem.pace._replace(tol=max(problem.pace.tol, noise))
+        most = min(problem.pace.max_iter, POLISHING * problem.blocks.count // len(sample.rows))
+        pace = problem.pace._replace(tol=max(problem.pace.tol, noise), max_iter=most)
         run = converge(as_blocks(sample.rows, sample.weights, gaps=True), run.afresh(), pace)
     return run

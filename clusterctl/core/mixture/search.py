@@ -28,13 +28,14 @@ Key = tuple[int, str]  # k and shape
 Cost = Callable[[Run], float]  # on the scale of −2 log L; lower is better
 
 WORTHWHILE = 5e-4  # log-likelihood per row; a smaller gain is the same optimum again
+CLEAR = 1e-3  # doubt per row; clusters that overlap more than this have many optima
 LEADERS = 6
 PATIENCE, RENEWED_PATIENCE = 2, 4  # fruitless rounds: at first, and after one that bore fruit
 OPEN_ROUNDS = 2  # in which the best shape at every k is challenged too
 MOST_ROUNDS = 30
 # Rows × clusters × columns², summed over rounds: a few seconds. Wide tables get few rounds or none.
 BUDGET, FIRST_BUDGET = 4e8, 2e9
-ALONE = ("kmeans", "kmeans++", "breathe", "breathe", "plant", "random")
+ALONE = ("kmeans", "kmeans", "breathe", "breathe", "plant", "random")
 IN_COMPANY = ("kmeans++", "breathe", "grow", "shrink", "borrow")
 NEIGHBOUR = {"grow": -1, "shrink": 1, "borrow": 0}
 
@@ -70,6 +71,11 @@ class Search:
         kinds = IN_COMPANY if len(by_k) > 1 else ALONE
         count, width = self.problem.samples[0].rows.shape
         work, spent = (count + 20 * width) * (width + 4) ** 2, 0
+        if (
+            len(keys) == 1
+            and self.entries[keys[0]].run.climb.doubt > CLEAR * self.problem.stats.weight
+        ):
+            self._patience[keys[0]] = RENEWED_PATIENCE
         for done in range(MOST_ROUNDS):
             firsts = [min(group, key=self._rank) for group in by_k if done < OPEN_ROUNDS]
             wanted = dict.fromkeys([*self.ranked()[:LEADERS], *firsts])
@@ -142,7 +148,8 @@ class Search:
         """A challenger's start, if the candidates that it needs exist."""
         k, floor = key[0], self.problem.floor
         if kind in STARTS:
-            return self.starts.draw(kind, k, rng)
+            best = self.entries.get(key) if rng.random() < 0.5 else None
+            return self.starts.draw(kind, k, rng, best.run.climb.components if best else None)
         if kind not in NEIGHBOUR:
             extra = 1 if kind == "plant" else int(rng.integers(1, k + 1))
             return self.trials.breathed(self.entries[key], extra, kind == "plant", rng)

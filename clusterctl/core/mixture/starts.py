@@ -10,7 +10,7 @@ from clusterctl.core.kmeans.lloyd import lloyd, too_few_rows
 from clusterctl.core.mixture.em import rows_of
 from clusterctl.core.mixture.expectation import NO_ROWS, densities_of, expect
 from clusterctl.core.mixture.floor import Floor
-from clusterctl.core.mixture.layout import MATRIX, MEAN, packed, recast, sizes_of
+from clusterctl.core.mixture.layout import MATRIX, MEAN, packed, recast, sizes_of, variances_of
 from clusterctl.core.mixture.maximisation import moments_of
 from clusterctl.core.seeding import kmeans_plus_plus, random_rows
 
@@ -27,18 +27,25 @@ class Starts:
             lambda rows: np.nan_to_num((rows - floor.centre) / floor.scale)
         )
 
-    def draw(self, method: str, k: int, rng: np.random.Generator) -> Floats:
-        """k components, by `kmeans`, `kmeans++` or `random`."""
-        centres = (random_rows if method == "random" else kmeans_plus_plus)(self.standard, k, rng)
+    def draw(
+        self, method: str, k: int, rng: np.random.Generator, like: Floats | None = None
+    ) -> Floats:
+        """k components, by `kmeans`, `kmeans++` or `random`.
+
+        With `like`, distances are in the spreads within those components, not those of the columns.
+        """
+        scale = self.floor.scale if like is None else np.sqrt(variances_of(pooled(like))[0])
+        standard = Block(self.standard.rows * (self.floor.scale / scale), self.standard.weights)
+        centres = (random_rows if method == "random" else kmeans_plus_plus)(standard, k, rng)
         if len(centres) < k:
             raise too_few_rows(k, len(centres))
         if method == "kmeans":
-            blocks = MemoryBlocks([Block(self.standard.rows, self.standard.weights)])
+            blocks = MemoryBlocks([standard])
             centres = lloyd(blocks, centres, max_iter=LLOYD_ITERATIONS, tol=1e-3).means
-        centres = centres * self.floor.scale + self.floor.centre
+        centres = centres * scale + self.floor.centre
         if method == "random":
             return _alike(centres, self.whole)
-        cells = self._cells(centres)
+        cells = self._cells(centres, scale)
         # A cell of a few rows borrows its covariance, or it would collapse at once.
         rows = sizes_of(cells)[:, None, None] / self.sample.weights.mean()
         trust = rows / (rows + len(self.floor.scale) + 2)
@@ -47,7 +54,7 @@ class Starts:
 
     def at(self, centres: Floats) -> Floats:
         """Equal components at k × d centres, as wide as the rows are about their nearest one."""
-        cells = self._cells(centres)
+        cells = self._cells(centres, self.floor.scale)
         offsets = np.sqrt(sizes_of(cells) / sizes_of(cells).sum())[:, None] * (
             cells[:, MEAN] - centres
         )
@@ -58,7 +65,7 @@ class Starts:
     @cached_property
     def whole(self) -> Floats:
         """All the rows as one component."""
-        return self._cells(self.floor.centre[None])
+        return self._cells(self.floor.centre[None], self.floor.scale)
 
     def distinct(self, enough: int) -> int:
         """How many different rows there are, counted up to `enough`."""
@@ -68,9 +75,9 @@ class Starts:
             return min(enough, 1 + int((rows[1:] != rows[:-1]).any(axis=1).sum()))
         return enough
 
-    def _cells(self, centres: Floats) -> Floats:
+    def _cells(self, centres: Floats, scale: Floats) -> Floats:
         """The moments of the rows that are nearest to each centre."""
-        variances = np.broadcast_to(SHARP * self.floor.scale**2, centres.shape)
+        variances = np.broadcast_to(SHARP * scale**2, centres.shape)
         points = recast(packed(np.ones(len(centres)), centres, variances), self.aligned)
         return moments_of(expect(rows_of(self.sample), densities_of(points), NO_ROWS).sums, points)
 
