@@ -69,7 +69,7 @@ def parquet_file(path, scratch):
                 error
             ), "nothing to cluster"
         for name in ("out.csv", "out.jsonl", "out.parquet"):
-            labels = [{"": np.zeros(dataset.blocks.count, int)}]
+            labels = {"": np.zeros(dataset.blocks.count, int)}
             write_labelled(table, dataset, labels, Labelling(output=str(scratch / name)))
     columns = [np.array(expected[name].to_pylist(), float) for name in dataset.features.columns]
     numbers = np.delete(np.column_stack(columns), dataset.skipped, axis=0)

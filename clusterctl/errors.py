@@ -15,6 +15,10 @@ class FitError(ClusterctlError):
     """A request that this data cannot satisfy."""
 
 
+class ClusterError(ClusterctlError):
+    """A Dask cluster that cannot be reached, or cannot do the work."""
+
+
 class UsageError(ClusterctlError, ValueError):
     """An option that is wrong whatever the data."""
 

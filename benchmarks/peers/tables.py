@@ -19,7 +19,7 @@ def with_clusterctl(path):
 
     with open_table(Reading(data=path)) as table:
         dataset = read_dataset(table, Choosing())
-        labels = [{"": np.zeros(dataset.blocks.count, int)}]
+        labels = {"": np.zeros(dataset.blocks.count, int)}
         write_labelled(table, dataset, labels, Labelling(output="ours.csv"))
 
 

@@ -6,14 +6,13 @@ with open_job(options, appends=[""]) as job:
     job.deliver(model, settings, fit={...}, picture=lambda: ...)
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from clusterctl import machine
 from clusterctl.cli.continuing import alignment_in_words, alignment_to, previous_model
 from clusterctl.cli.layout import Part, counted
 from clusterctl.cli.outputs import (
@@ -51,7 +50,7 @@ from clusterctl.settings.options import Settings
 
 M = TypeVar("M", bound=Model)
 
-MEMORY_SHARE = 0.75
+ALIGNING_BYTES = 80  # for each row, where the two models skip different ones
 FEATURE_OPTIONS = {"columns", "exclude", "log", "missing", "na"}
 
 
@@ -75,7 +74,7 @@ def open_job(
     previous = previous_model(options.aligning.align_to, options.saving.save_model)
     if options.aligning.align_to and previous is None:
         screen.warn(f"{options.aligning.align_to} does not exist yet: clusters are numbered anew")
-    with open_checked(options, **other_outputs) as table:
+    with open_checked(options, once=False, **other_outputs) as table:
         if appends is not None:
             check_labelling(table, options.labelling, appends)
         yield Job(options, table, needs, auto_scale, previous or features_from)
@@ -101,7 +100,7 @@ class Job:
         self.names = self.dataset.features.names
         self.scaling = self._scaling(auto_scale and not self.dataset.has_embedding)
         screen.warn(*(each for each in self.dataset.warnings if each not in table.warnings))
-        screen.warn(*skipped_warning(len(self.dataset.skipped), self.dataset.rows))
+        screen.warn(*skipped_warning(self.dataset.skipped_count, self.dataset.rows))
 
     @cached_property
     def blocks(self) -> Blocks:
@@ -120,7 +119,7 @@ class Job:
     @property
     def memory_limit(self) -> int:
         """The bytes that the whole process may use."""
-        return self.options.limiting.memory_limit or int(MEMORY_SHARE * machine.memory())
+        return int(self.table.budget.limit)
 
     def adopt(self, fitted: M) -> M:
         """A model of the scaled rows as it will be saved: in the file's units, and aligned."""
@@ -128,6 +127,9 @@ class Job:
         if self.previous is None:
             return model
         same = self.previous.features == self.dataset.features
+        if not same:
+            need, what = self.dataset.rows * ALIGNING_BYTES, "--align-to with other features"
+            self.table.budget.require(need, what, "keep the model's own")
         as_before = self.dataset if same else self._read(self.previous.features)
         self.alignment = alignment_to(self.previous, as_before, model, self.dataset)
         return model.renumbered(self.alignment.numbers)
@@ -188,8 +190,16 @@ class Job:
         elif columns is not None:
             clusters = np.arange(columns[""].max() + 1)
         write_picture(self.options.plotting.plot, picture)
-        chunks = [columns] if columns else self.dataset.blocks.each(partial(_on_rows, label))
-        sizes = self._write_rows(chunks, clusters)
+        output = self.options.labelling.output
+        sizes = write_labelled(
+            self.table,
+            self.dataset,
+            columns or label,
+            self.options.labelling,
+            lambda new: cluster_sizes(clusters, new[""]),
+            preview=previewing(output),
+            progress=screen.progress_beside_rows(output),
+        )
         heading = [model.in_words()] if model else []
         parts = [*heading, *notes, about_fit(self._facts(fit))]
         if self.alignment:
@@ -216,7 +226,7 @@ class Job:
                 "scale": self.scaling.method,
                 "missing": dataset.features.missing,
                 "rows": dataset.rows,
-                "skipped": len(dataset.skipped),
+                "skipped": dataset.skipped_count,
                 "fit": self._facts(fit),
             }
             write_json(path, record | more)
@@ -244,32 +254,6 @@ class Job:
     def _facts(self, fit: Mapping[str, Any]) -> dict[str, Any]:
         return {"rows": self.dataset.blocks.count, **fit}
 
-    def _write_rows(self, chunks: Iterable[Columns], clusters: Ints) -> Ints:
-        """Write the labelled table, and return the k + 1 sizes."""
-        sizes = np.zeros(len(clusters) + 1, dtype=np.int64)
-
-        def counting(chunk: Columns) -> Columns:
-            sizes[:] += cluster_sizes(clusters, chunk[""])
-            return chunk
-
-        labelling, counted_chunks = self.options.labelling, map(counting, chunks)
-        preview = previewing(labelling.output)
-        write_labelled(
-            self.table,
-            self.dataset,
-            counted_chunks,
-            labelling,
-            preview=preview,
-            progress=screen.progress_beside_rows(labelling.output),
-        )
-        for _ in counted_chunks:  # a preview stops early
-            pass
-        return sizes
-
 
 def _sizes(model: Model, block: Block) -> Ints:
     return cluster_sizes(model.clusters, model.predict(block.rows))
-
-
-def _on_rows(label: Any, block: Block) -> Any:
-    return label(block.rows)

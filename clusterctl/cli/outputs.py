@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clusterctl.cli.layout import Grid, Part, print_parts
+from clusterctl.cli.resources import budget_of, distributed
 from clusterctl.cli.screen import screen
 from clusterctl.errors import UsageError
+from clusterctl.files import uris
 from clusterctl.files.atomic import atomic_file, check_writable
 from clusterctl.files.reports import write_delimited, write_json
 from clusterctl.settings.jobs import Options, Reporting
@@ -42,13 +44,15 @@ def open_checked(
     from clusterctl.files.tables import open_table
 
     check_outputs(options, **others)
-    with open_table(options.reading, once=once) as table:
+    budget, address = budget_of(options), options.distributing.scheduler
+    with open_table(options.reading, once=once, budget=budget) as table:
         for flag, path in _outputs(options, others).items():
             # Rows may replace their own table if they keep all of it, which the writer checks.
             if table.is_at(path) and (flag != "-o" or options.reporting.output):
-                raise UsageError(f"{flag} {path} would overwrite the input: choose another name")
+                raise _overwriting(flag, path, "the input")
         screen.warn(*table.warnings)
-        yield table
+        with distributed(table, address):
+            yield table
 
 
 def check_outputs(options: Options, **others: str | None) -> None:
@@ -60,12 +64,13 @@ def check_outputs(options: Options, **others: str | None) -> None:
         raise UsageError("--plot-kind needs --plot FILE")
     taken = {_identity(options.applying.model): "the model"}
     for flag, path in _outputs(options, others).items():
-        check_writable(path)
+        if not (options.distributing.scheduler and path == options.labelling.output):
+            check_writable(path)  # a folder of parts is checked with its columns
         if (file := _identity(path)) is None:
             continue
         continued = flag != "-m" and file == _identity(options.aligning.align_to)
         if clash := "the model" if continued else taken.get(file):
-            raise UsageError(f"{flag} {path} would overwrite {clash}: choose another name")
+            raise _overwriting(flag, path, clash)
         taken[file] = f"the file of {flag}"
 
 
@@ -129,12 +134,16 @@ def _outputs(options: Options, others: Mapping[str, str | None]) -> dict[str, st
     return {flag: path for flag, path in paths.items() if path is not None}
 
 
+def _overwriting(flag: str, path: str, what: str) -> UsageError:
+    return UsageError(f"{flag} {uris.plain(path)} would overwrite {what}: choose another name")
+
+
 def _extension(path: str) -> str:
-    return Path(path).suffix.lower().removeprefix(".")
+    return Path(uris.plain(path)).suffix.lower().removeprefix(".")
 
 
 def _identity(path: str | None) -> Path | None:
     """What two spellings of one regular file have in common; None for a stream or device."""
     if not path or path == "-" or (Path(path).exists() and not Path(path).is_file()):
         return None
-    return Path(path).resolve()
+    return Path(uris.plain(path)).resolve()

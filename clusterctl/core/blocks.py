@@ -71,18 +71,17 @@ class Blocks(ABC):
 
     def take(self, positions: Ints) -> Block:
         """The rows at these ascending positions, as one block."""
-        return _joined(list(self.each(partial(_rows_at, positions))))
+        return joined(list(self.each(partial(_rows_at, positions))))
 
     def sample(self, size: int, seed: int) -> Block:
         """Up to `size` rows drawn evenly from all, with their weights, however they are split."""
         if size >= self.count:
             return self.gather()
-        chosen = np.random.default_rng(seed).choice(self.count, size, replace=False)
-        return self.take(np.sort(chosen))
+        return self.take(_drawn(self.count, size, np.random.default_rng(seed)))
 
     def gather(self) -> Block:
         """Every row, as one block."""
-        return _joined(list(self.each(_rows_and_weights)))
+        return joined(list(self.each(_rows_and_weights)))
 
 
 class MemoryBlocks(Blocks):
@@ -118,6 +117,15 @@ def as_blocks(
     return MemoryBlocks(list(in_parallel(block, range(0, len(rows), size))))
 
 
+def _drawn(count: int, size: int, rng: np.random.Generator) -> Ints:
+    """Ascending positions. A large draw is made in halves, or NumPy would shuffle all `count`."""
+    if count <= 2**20 or size <= 2**14:
+        return np.sort(rng.choice(count, size, replace=False))
+    half = count // 2
+    first = size * half // count
+    return np.append(_drawn(half, first, rng), half + _drawn(count - half, size - first, rng))
+
+
 def _rows_and_weights(block: Block) -> tuple[Floats, Floats]:
     return block.rows, block.weights
 
@@ -128,6 +136,7 @@ def _rows_at(positions: Ints, block: Block) -> tuple[Floats, Floats]:
     return block.rows[local], block.weights[local]
 
 
-def _joined(parts: list[tuple[Floats, Floats]]) -> Block:
+def joined(parts: list[tuple[Floats, Floats]]) -> Block:
+    """Runs of rows and their weights, as one block."""
     rows, weights = zip(*parts, strict=True)
     return Block(np.asfortranarray(np.concatenate(rows)), np.concatenate(weights))

@@ -20,6 +20,7 @@ from clusterctl.files.output import Encoded, Output
 from clusterctl.files.parts import Cells, Part
 from clusterctl.files.tables import Table
 from clusterctl.files.text import as_text
+from clusterctl.files.uris import plain
 from clusterctl.settings.tables import Labelling
 
 
@@ -48,9 +49,9 @@ class Carrier:
         if labelling.keep or labelling.labels_only:
             names = tuple(table.find.select(labelling.keep, "--keep"))
             if table.is_at(output.path):
-                raise UsageError(f"-o {output.path} would replace the input with part of it")
-        if len(table.files) > 1 and table.is_at(output.path):
-            raise UsageError(f"-o {output.path} is one of the files being read")
+                raise UsageError(f"-o {plain(output.path)} would replace the input with part of it")
+        if (len(table.files) > 1 or table.remote) and table.is_at(output.path):
+            raise UsageError(f"-o {plain(output.path)} would replace files that are being read")
         header = output.header(names)
         dialect = table.dialect
         if (

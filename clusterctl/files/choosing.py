@@ -6,9 +6,10 @@ from contextlib import suppress
 
 import numpy as np
 
+from clusterctl.core.arrays import Floats, Ints
 from clusterctl.errors import DataError
 from clusterctl.files.names import listed
-from clusterctl.files.survey import FEW, Survey, Tally
+from clusterctl.files.survey import FEW, Piece, Survey, Tally
 from clusterctl.files.tables import Table
 
 MAX_SKIPPED = 0.1  # the share of rows that `--missing auto` may skip
@@ -64,13 +65,15 @@ def too_gappy(survey: Survey, names: Sequence[str], *, spare_empty: bool) -> lis
     gappy = [name for name in ranked if survey.tallies[name].numbers < survey.rows]
     if not gappy:
         return []
-    incomplete = np.zeros(len(gappy))  # the rows with a gap in any column up to each
-    for piece in survey.pieces:
+    spared = spare_empty and len(gappy) == len(names)
+
+    def incomplete(piece: Piece) -> Ints:
+        """The rows with a gap in any column up to each."""
         gaps = np.array([piece.gaps(name) for name in gappy])
-        if spare_empty and len(gappy) == len(names):
-            gaps = gaps[:, ~gaps.all(axis=0)]
-        incomplete += np.logical_or.accumulate(gaps).sum(axis=1)
-    kept = np.count_nonzero(incomplete <= MAX_SKIPPED * survey.rows)
+        counted = gaps[:, ~gaps.all(axis=0)] if spared else gaps
+        return np.asarray(np.logical_or.accumulate(counted).sum(axis=1))
+
+    kept = np.count_nonzero(survey.total(incomplete) <= MAX_SKIPPED * survey.rows)
     return gappy[kept:][::-1]
 
 
@@ -126,10 +129,19 @@ def _counts_rows(name: str, tally: Tally, survey: Survey) -> bool:
     complete = tally.whole and not tally.widths and tally.numbers == survey.rows >= MIN_COUNTED
     if not complete or tally.high - tally.low + 1 != survey.rows:
         return False
-    seen = np.zeros(survey.rows, bool)
-    for piece in survey.pieces:
-        seen[(piece.column(name) - tally.low).astype(np.int64)] = True
-    return bool(seen.all())
+    found = survey.total(lambda piece: _fingerprint(piece.column(name) - tally.low))
+    starts = range(0, survey.rows, 1 << 16)
+    wanted = sum(_fingerprint(np.arange(at, min(at + (1 << 16), survey.rows))) for at in starts)
+    return (found - wanted) % 2**64 == 0
+
+
+def _fingerprint(numbers: Floats | Ints) -> int:
+    """A sum of hashes: it tells sets of whole numbers apart without holding them."""
+    mixed = numbers.astype(np.uint64)
+    for _ in range(2):
+        mixed *= np.uint64(0x9E3779B97F4A7C15)
+        mixed ^= mixed >> np.uint64(29)
+    return int(mixed.sum())
 
 
 def _words(name: str) -> str:

@@ -6,15 +6,15 @@ other value. Zero never is one.
 
 import re
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial
 
 import numpy as np
 
-from clusterctl.core.blocks import Block, add
+from clusterctl.core.blocks import Block
 from clusterctl.core.columns import ColumnStats
 from clusterctl.errors import DataError
 from clusterctl.files.names import listed
-from clusterctl.files.survey import Survey
+from clusterctl.files.survey import Piece, Survey
 
 _SHAPES = re.compile(
     r"-?9{2,}[78]?(\.9+)?|-[19]|-[1-9]0{2,}|-([1-8])\2{2,}"
@@ -51,12 +51,16 @@ def check_codes(survey: Survey, columns: Sequence[str], *, named: bool) -> list[
 
 def _far_cells(survey: Survey, name: str, value: float) -> int:
     """How many cells have this extreme value, if it is far from the rest; otherwise 0."""
-    columns = (piece.column(name) for piece in survey.pieces)
-    others = (np.where(column == value, np.nan, column)[:, None] for column in columns)
-    rest: ColumnStats = reduce(add, (ColumnStats.of(Block(o, np.ones(len(o)))) for o in others))
+    rest = survey.total(partial(_others, name, value))
     if not rest.present[0]:
         return 0
     gap = max(rest.low[0] - value, value - rest.high[0])
     wrong_sign = value <= -99 and rest.low[0] >= 0
     far = gap >= CLEAR and gap > FAR * rest.spread[0] > 0
     return survey.tallies[name].numbers - int(rest.present[0]) if wrong_sign or far else 0
+
+
+def _others(name: str, value: float, piece: Piece) -> ColumnStats:
+    column = piece.column(name)
+    others = np.where(column == value, np.nan, column)
+    return ColumnStats.of(Block(others[:, None], np.ones(piece.count)))

@@ -1,28 +1,30 @@
 """From a table to blocks: survey the columns, choose the features, keep the usable rows."""
 
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from operator import attrgetter
 
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
-from clusterctl.core.blocks import Block, Blocks, MemoryBlocks, block_rows
+from clusterctl.core.blocks import Blocks
 from clusterctl.core.columns import describe
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError
-from clusterctl.files import arrow
 from clusterctl.files.categories import Categories, merged
 from clusterctl.files.features import Features
 from clusterctl.files.names import listed
 from clusterctl.files.numbers import cell_error, check_units, require_numbers
 from clusterctl.files.parts import Part
 from clusterctl.files.plan import Needs, NoFeaturesError, Plan
-from clusterctl.files.survey import MAX_LEVELS, Piece, Survey, survey_table
+from clusterctl.files.shards import Shards, blocks_of
+from clusterctl.files.survey import MAX_LEVELS, Survey, survey_table
 from clusterctl.files.tables import Table
 from clusterctl.files.text import as_text
+from clusterctl.files.usable import UsableRows
 from clusterctl.settings.tables import Choosing
 
 __all__ = [
@@ -35,6 +37,8 @@ __all__ = [
     "rows_as_text",
 ]
 
+LABEL_BYTES = 48  # for each row of a carried column, while its parts are merged
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -43,13 +47,22 @@ class Dataset:
     features: Features
     blocks: Blocks
     rows: int  # in the table, usable or not
-    skipped: Ints  # the positions of the rows that are not in `blocks`
     left_out: dict[str, str]  # the reason for each column that is not a feature
     missing_share: Floats  # of each feature, before skipping or filling
     carried: dict[str, Categories]  # of the usable rows, by the name that was asked for
     text: dict[str, Categories]  # with Needs.text: the other columns that have few values
     warnings: tuple[str, ...]
-    part_rows: tuple[int, ...]  # the rows in each of the table's parts
+    shards: Shards[UsableRows]  # what `blocks` is made of
+
+    @property
+    def skipped_count(self) -> int:
+        """How many rows are not in `blocks`."""
+        return self.rows - self.blocks.count
+
+    @cached_property
+    def skipped(self) -> Ints:
+        """Their positions, for a method that holds every row."""
+        return np.flatnonzero(~np.concatenate(_masks(self.shards)))
 
     @property
     def has_embedding(self) -> bool:
@@ -77,28 +90,32 @@ def read_dataset(
     if plan.weights:
         _check_weights(table, survey, plan.weights)
     warnings = (*table.warnings, *plan.warnings(survey, own))
-    part_rows = tuple(piece.count for piece in survey.pieces)
-    categories = [piece.categories for piece in survey.pieces]
-    blocks, kept, gaps = _usable_rows(table, survey, own, plan.weights)
+    _check_room(table, survey.rows, own.width, needs)
+    categories = survey.each(attrgetter("categories")) if carried or needs.text else []
+    # A worker's pieces stay whole, in case it has to do this again.
+    convert = partial(UsableRows, features=own, weights=plan.weights, consume=not table.remote)
+    shards = survey.shards.map(convert)
+    counts, gaps = _accounts(table, shards, own, plan.weights)
     if features is None and choosing.missing == "mean":
-        own = replace(own, missing="mean", fill=tuple(describe(blocks).mean.tolist()))
-        blocks = blocks.mapped(partial(_filled, own))
+        means = describe(blocks_of(shards, counts, own.width)).mean
+        own = replace(own, missing="mean", fill=tuple(means.tolist()))
+        shards = shards.map(partial(UsableRows.mapped, transform=partial(_filled, own)))
+    kept = np.concatenate(_masks(shards)) if categories else np.empty(0, bool)
     found = {
         name: merged([each[name] for each in categories], kept)
-        for name in table.names
+        for name in (table.names if categories else ())
         if (name not in own.columns and all(name in each for each in categories)) or name in carried
     }
     return Dataset(
         replace(features, missing=own.missing) if features else own,
-        blocks,
+        blocks_of(shards, counts, own.width),
         survey.rows,
-        np.flatnonzero(~kept),
         {name: plan.left_out[name] for name in table.names if name in plan.left_out},
         gaps / survey.rows,
         {asked: found[name] for asked, name in plan.carried.items()},
         {n: c for n, c in found.items() if n not in carried and len(c.names) <= MAX_LEVELS},
         warnings,
-        part_rows,
+        shards,
     )
 
 
@@ -106,14 +123,15 @@ def read_labels(table: Table, names: Sequence[str]) -> list[Categories]:
     """Columns as the categories of every row, for a table that need have no features."""
     own = [table.find.one(name, "") for name in names]
     survey = survey_table(table, {}, own, text=False, progress=silent)
-    every = np.ones(survey.rows, bool)
-    return [merged([piece.categories[name] for piece in survey.pieces], every) for name in own]
+    _check_room(table, survey.rows, 0, Needs(carried=tuple(own)))
+    every, categories = np.ones(survey.rows, bool), survey.each(attrgetter("categories"))
+    return [merged([each[name] for each in categories], every) for name in own]
 
 
 def rows_as_text(table: Table, dataset: Dataset, positions: Iterable[int]) -> list[dict[str, str]]:
     """Every cell of the usable rows at these positions. No other row is parsed."""
     rows = np.delete(np.arange(dataset.rows), dataset.skipped)[list(positions)]
-    starts = np.cumsum([0, *dataset.part_rows])
+    starts = np.cumsum([0, *map(len, _masks(dataset.shards))])
 
     def cells_in(job: tuple[Part, int, int]) -> dict[int, dict[str, str]]:
         part, start, stop = job
@@ -126,6 +144,12 @@ def rows_as_text(table: Table, dataset: Dataset, positions: Iterable[int]) -> li
     jobs = zip(table.parts(table.names), starts, starts[1:], strict=False)
     found = ChainMap(*in_parallel(cells_in, jobs))
     return [found[row] for row in rows.tolist()]
+
+
+def _check_room(table: Table, rows: int, width: int, needs: Needs) -> None:
+    each = needs.row_bytes + width * needs.cell_bytes + len(needs.carried) * LABEL_BYTES
+    remedy = "use fewer rows. fit-gmm (without --truth), kmeans and select-k take any number"
+    table.budget.require(rows * each, f"holding all {rows:,} rows of {table.label}", remedy)
 
 
 def _check_cells(table: Table, survey: Survey, features: Features) -> None:
@@ -142,9 +166,11 @@ def _check_cells(table: Table, survey: Survey, features: Features) -> None:
 
 
 def _check_weights(table: Table, survey: Survey, name: str) -> None:
+    na = table.na(name)
+
     def check(part: Part) -> None:
         cells = part.read([name])
-        values = require_numbers(cells, name, table.na(name))
+        values = require_numbers(cells, name, na)
         if len(wrong := np.nonzero(~(values >= 0) | (values.ndim > 1))[0]):
             raise cell_error(cells, name, int(wrong[0]), "is not a weight: a number, 0 or more")
 
@@ -155,55 +181,24 @@ def _check_weights(table: Table, survey: Survey, name: str) -> None:
 
 def _locate(table: Table, names: Sequence[str], check: Callable[[Part], object]) -> None:
     """Read again, strictly, to name the cell behind a fault that the survey only counted."""
-    for _ in in_parallel(check, table.parts(names)):
-        pass
+    table.shards.fetch(lambda shard: sum(1 for _ in in_parallel(check, shard.parts(names))))
     raise DataError(f"{table.label} changed while it was being read")
 
 
-def _usable_rows(
-    table: Table, survey: Survey, features: Features, weights: str | None
-) -> tuple[Blocks, Bools, Floats]:
-    """The blocks, which rows are in them, and each feature's gaps. It uses up the survey."""
-    kept, gaps = [], np.zeros(features.width)
-
-    def convert(piece: Piece) -> tuple[Block, Bools, Floats]:
-        numbers = features.assemble([piece.column(name) for name in features.columns])
-        rows, usable, missing = features.usable(numbers)
-        counts = piece.column(weights)[usable] if weights else np.ones(len(rows))
-        return Block(rows, counts), usable, missing
-
-    def runs() -> Iterator[Block]:
-        pieces = (survey.pieces.pop(0) for _ in range(len(survey.pieces)))
-        for run, usable, missing in in_parallel(convert, pieces):
-            kept.append(usable)
-            gaps[:] += missing
-            yield run
-            arrow.release()
-
-    blocks = list(_evenly(runs(), features.width))
-    if not blocks:
+def _accounts(
+    table: Table, shards: Shards[UsableRows], features: Features, weights: str | None
+) -> tuple[list[int], Floats]:
+    """Each shard's usable rows, and each feature's gaps. There must be something to fit."""
+    accounts = shards.fetch(UsableRows.account)
+    if not any(account.count for account in accounts):
         raise DataError(f"no row of {table.label} has values in {listed(features.columns)}")
-    if not any(block.weights.any() for block in blocks):
+    if not any(account.weighty for account in accounts):
         raise DataError(f"every weight in column {weights!r} is zero")
-    return MemoryBlocks(blocks), np.concatenate(kept), gaps
+    return [each.count for each in accounts], np.sum([each.gaps for each in accounts], axis=0)
 
 
-def _evenly(runs: Iterable[Block], width: int) -> Iterator[Block]:
-    """The rows in blocks of one size, so that no sum depends on how the file was stored."""
-    size, start, filled = block_rows(width), 0, 0
-    rows, weights = np.empty((size, width), order="F"), np.empty(size)
-    for run in runs:
-        used = 0
-        while count := min(size - filled, len(run.rows) - used):
-            rows[filled : filled + count] = run.rows[used : used + count]
-            weights[filled : filled + count] = run.weights[used : used + count]
-            used, filled = used + count, filled + count
-            if filled == size:
-                yield Block(rows, weights, start)
-                rows, weights = np.empty_like(rows), np.empty_like(weights)
-                start, filled = start + size, 0
-    if filled:
-        yield Block(np.array(rows[:filled], order="F"), weights[:filled].copy(), start)
+def _masks(shards: Shards[UsableRows]) -> list[Bools]:
+    return [mask for own in shards.fetch(lambda rows: list(rows.masks())) for mask in own]
 
 
 def _filled(features: Features, rows: Floats) -> Floats:

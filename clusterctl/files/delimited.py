@@ -6,6 +6,7 @@ for speed: a part in which it fails is parsed again as text.
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -45,13 +46,22 @@ class TextFile:
         _check_utf8(head[: self.dialect.start], source.label, 1)
         self.names = column_names(self.dialect.titles, source.label)
         self.line = count_lines(head[: self.dialect.start]) + 1
+        self._span: tuple[int, int] | None = None
         self.decimal: str | None = reading.decimal or self._first_mark(head)
 
     def parts(self, names: Sequence[str]) -> Iterator[Part]:
         """The rows below the header, in at least one part."""
-        chunks = self._piped or self.source.chunks(CHUNK_BYTES, self.encoding)
         size = min(len(self.names) * BYTES_PER_COLUMN, MAX_PART_BYTES)
+        if self._span:
+            return self._parts(self.source.between(*self._span, CHUNK_BYTES), size, self.decimal)
+        chunks = self._piped or self.source.chunks(CHUNK_BYTES, self.encoding)
         return self._parts(_after(chunks, self.dialect.start), size, self.decimal)
+
+    def between(self, start: int, stop: int, line: int) -> "TextFile":
+        """The rows in a range of the stored bytes, which starts on this line."""
+        rows = copy(self)
+        rows._span, rows.line = (start, stop), line
+        return rows
 
     def _parts(self, chunks: Iterator[bytes], size: int, mark: str | None) -> Iterator["TextPart"]:
         label = self.source.label

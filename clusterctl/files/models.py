@@ -8,6 +8,7 @@ from typing import Any, Generic, Literal, TypeVar, get_args
 import msgspec
 import numpy as np
 
+from clusterctl.files import uris
 from clusterctl.core.digest import Digest
 from clusterctl.core.model import Model
 from clusterctl.errors import DataError
@@ -72,7 +73,7 @@ def save_model(path: str, saved: SavedModel[Model]) -> None:
 
 def load_model(path: str | Path) -> SavedModel[Model]:
     """Read a model file. Its `parameters` label rows that hold its `columns`, in that order."""
-    text = _read(Path(path))
+    text, path = _read(str(path)), uris.plain(str(path))
     kind = _kind(path, text)
     try:
         return msgspec.json.decode(text, type=_file_type(kind), dec_hook=_array)  # type: ignore[no-any-return]
@@ -101,13 +102,16 @@ def model_schema() -> dict[str, Any]:
     }
 
 
-def _read(path: Path) -> bytes:
+def _read(path: str) -> bytes:
     try:
-        if path.stat().st_size > MAX_MODEL_BYTES:
+        if uris.is_uri(path):
+            return uris.download(path)
+        if Path(path).stat().st_size > MAX_MODEL_BYTES:
             raise DataError(f"{path} is larger than the 4 GiB that a model file may be")
-        return path.read_bytes()
+        return Path(path).read_bytes()
     except OSError as error:
-        raise DataError(f"cannot read the model {path}: {error.strerror}") from None
+        reason = error.strerror or error
+        raise DataError(f"cannot read the model {uris.plain(path)}: {reason}") from None
 
 
 def _kind(path: str | Path, text: bytes) -> str:

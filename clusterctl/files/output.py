@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from clusterctl.errors import UsageError
-from clusterctl.files import arrow
+from clusterctl.files import arrow, uris
 from clusterctl.files.arrow import Array, Schema
 from clusterctl.files.atomic import atomic_file
 from clusterctl.files.tables import Table
@@ -64,7 +64,9 @@ class Output:
             raise UsageError(f"cannot write {suffix} files: use .csv, .tsv, .parquet or .jsonl")
         named = writing.to or FORMATS.get(suffix)
         if named == "parquet" and codec:
-            raise UsageError(f"Parquet is compressed already: drop the last extension of {path}")
+            raise UsageError(
+                f"Parquet is compressed already: drop the last extension of {uris.plain(path)}"
+            )
         if named == "jsonl" or (named == "parquet" and not preview):
             return cls(path, named, codec=codec, preview=preview)
         output = cls(path, "csv", "\t" if named == "tsv" else ",", codec=codec, preview=preview)
@@ -76,6 +78,12 @@ class Output:
         )
         delimiter = output.delimiter if converts else table.dialect.delimiter
         return replace(output, delimiter=delimiter, decimal="," if table.decimal == "," else ".")
+
+    @property
+    def extension(self) -> str:
+        """What a file of this format and compression ends with."""
+        name = "tsv" if self.format == "csv" and self.delimiter == "\t" else self.format
+        return f".{name}" + "".join(end for end, codec in CODECS.items() if codec == self.codec)
 
     def encode(self, columns: dict[str, Array], schema: Schema | None = None) -> Encoded:
         """Whole rows. `schema` has the stored types and notes of any of the columns."""
@@ -135,7 +143,7 @@ class Output:
 
 def _suffix(path: str) -> tuple[str, str | None]:
     """The extension that names the format, and the compression that a further one names."""
-    name = PurePath(path.lower())
+    name = PurePath(uris.plain(path).lower())
     codec = CODECS.get(name.suffix)
     return PurePath(name.stem).suffix if codec else name.suffix, codec
 

@@ -1,10 +1,12 @@
 """Parquet files, read in batches of the columns that are wanted, and written in row groups."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
@@ -18,6 +20,7 @@ from clusterctl.files.sources import Source
 from clusterctl.settings.tables import Reading
 
 PART_CELLS = 1 << 20
+PART_BYTES = 8 << 20
 GROUP_BYTES = 32 << 20
 
 
@@ -37,19 +40,40 @@ class ParquetFile:
         keys = [pa.field(key, pa.string()) for key in source.keys if key not in self._stored]
         self.schema = pa.schema(fields + keys, stored.metadata)
         self.names = tuple(self.schema.names)
+        self._groups: list[int] | None = None  # unless it is all of them
+        self._start = 0
+
+    def cut(self, size: int) -> Iterator[tuple["ParquetFile", int]]:
+        """Runs of row groups of about `size` stored bytes, each with its bytes."""
+        if (count := round(self.source.size / size)) < 2:
+            yield self, self.source.size
+            return
+        with self.source.seekable() as file:
+            footer = parquet.read_metadata(file)
+        rows = np.array([footer.row_group(at).num_rows for at in range(footer.num_row_groups)])
+        starts, total = np.cumsum(rows) - rows, max(footer.num_rows, 1)
+        runs = (starts + rows // 2) * count // total  # the one that each group's middle falls in
+        for groups in np.split(np.arange(len(runs)), np.flatnonzero(np.diff(runs)) + 1):
+            run = copy(self)
+            run._groups, run._start = groups.tolist(), int(starts[groups[:1]].sum())
+            yield run, int(self.source.size * (rows[groups].sum() / total))
 
     def parts(self, names: Sequence[str]) -> Iterator[Part]:
         """These columns' rows, in at least one part."""
-        pa.set_cpu_count(thread_count())
-        wanted, start = [self._stored[name] for name in names if name in self._stored], 0
+        if threaded := thread_count() > 1:
+            pa.set_cpu_count(thread_count())
+        wanted, start = [self._stored[name] for name in names if name in self._stored], self._start
+        # Each read of a remote file is a request, so there they are few and large.
+        buffer = max(PART_BYTES // len(names) if self.source.filesystem else 0, 1 << 16)
         with self.source.seekable() as file:
-            reader = parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
-            for batch in reader.iter_batches(_batch_rows(reader.metadata), columns=wanted):
+            reader = parquet.ParquetFile(file, buffer_size=buffer, pre_buffer=False)
+            size = _batch_rows(reader.metadata)
+            for batch in reader.iter_batches(size, self._groups, wanted, use_threads=threaded):
                 batch.validate(full=True)
                 columns = {name: self._column(batch, name) for name in names}
                 yield ParquetPart(columns, start, self.source.label, self.decimal)
                 start += len(batch)
-        if not start:
+        if start == self._start:
             columns = {name: pa.nulls(0, self.schema.field(name).type) for name in names}
             yield ParquetPart(columns, 0, self.source.label, self.decimal)
 
@@ -100,9 +124,10 @@ def write_parquet(file: BinaryIO, batches: Iterable[pa.RecordBatch]) -> None:
 
 
 def _batch_rows(footer: parquet.FileMetaData) -> int:
-    """Rows that hold about PART_CELLS values. It is the same whichever columns are read."""
+    """Rows that hold up to PART_CELLS values or PART_BYTES, whichever columns are read."""
     if not footer.num_row_groups:
         return 1
     group = footer.row_group(0)
     values = sum(group.column(at).num_values for at in range(group.num_columns))
-    return int(min(max(PART_CELLS * group.num_rows // max(values, 1), 256), 1 << 16))
+    share = min(PART_CELLS / max(values, 1), PART_BYTES / max(group.total_byte_size, 1))
+    return int(min(max(share * group.num_rows, 256), 1 << 16))

@@ -25,6 +25,9 @@ class Needs:
     geographic: bool = False  # the features are latitude and longitude, in that order
     carried: tuple[str, ...] = ()  # columns to return as categories, and never to cluster
     text: bool = False  # also return every other column that has few distinct values
+    # The peak memory of a method that holds every row: for each row, and for each of its features.
+    row_bytes: int = 0
+    cell_bytes: int = 0
 
 
 class Plan:

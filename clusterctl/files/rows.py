@@ -5,95 +5,68 @@ text is joined to the new cells.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from dataclasses import replace
+from functools import partial
+from itertools import tee
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Bools, Columns, Floats
-from clusterctl.core.blocks import add
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError
 from clusterctl.files import arrow
 from clusterctl.files.arrow import Array
-from clusterctl.files.atomic import check_writable
 from clusterctl.files.carrying import Carrier
 from clusterctl.files.dataset import Dataset
+from clusterctl.files.delivery import Applied, Results, check_destination, deliver
 from clusterctl.files.features import Features
 from clusterctl.files.output import PREVIEW_ROWS, Encoded, Output
 from clusterctl.files.parts import Part
 from clusterctl.files.tables import Table
+from clusterctl.files.usable import UsableRows
 from clusterctl.settings.tables import Labelling, Writing
 
 T = TypeVar("T")
 
+__all__ = [
+    "Applied",
+    "apply_model",
+    "check_labelling",
+    "fill_gaps",
+    "write_arrays",
+    "write_labelled",
+]
+
 ARRAY_ROWS = 1 << 15
-
-
-@dataclass(frozen=True)
-class Applied(Generic[T]):
-    """An account of rows that a model was applied to. Accounts of parts add."""
-
-    rows: int
-    skipped: int
-    gaps: Floats  # how many cells each feature lacked
-    summary: T | None  # None if no row was usable
-
-    @property
-    def missing_share(self) -> Floats:
-        """The share of rows that lacked each feature."""
-        return self.gaps / max(self.rows, 1)
-
-    def __add__(self, other: "Applied[T]") -> "Applied[T]":
-        both = [each.summary for each in (self, other) if each.summary is not None]
-        summary = add(*both) if len(both) == 2 else next(iter(both), None)
-        return Applied(
-            self.rows + other.rows, self.skipped + other.skipped, self.gaps + other.gaps, summary
-        )
 
 
 def check_labelling(table: Table, labelling: Labelling, suffixes: Sequence[str]) -> None:
     """Refuse before the fit whatever would stop its rows from being written."""
     carrier = Carrier.of(table, labelling)
     carrier.check_free(labelling.column + suffix for suffix in suffixes)
-    check_writable(carrier.output.path)
+    check_destination(table.shards, carrier.output)
 
 
 def write_labelled(
     table: Table,
     dataset: Dataset,
-    new: Iterable[Columns],
+    new: Columns | Callable[[Floats], Columns],
     labelling: Labelling,
+    summarise: Callable[[Columns], Any] = lambda _: (),
     *,
     preview: bool = False,
     progress: Progress = silent,
-) -> None:
-    """Write the table with new columns, which come in chunks that cover its usable rows."""
+) -> Any:
+    """Write the table with new columns: those of all its usable rows, or a function of the rows.
+
+    It returns the sum of `summarise` over the new columns.
+    """
     carrier = Carrier.of(table, labelling, dataset.features.matched(table), preview=preview)
-    usable = np.ones(dataset.rows, bool)
-    usable[dataset.skipped] = False
-    masks = np.split(usable, np.cumsum(dataset.part_rows)[:-1])
-    shares = _recut(new, [int(mask.sum()) for mask in masks])
-    # The labels alone need no second reading.
-    parts = table.parts(carrier.names) if carrier.names else (None for _ in masks)
-
-    def encode(job: tuple[Part | None, Bools, Columns]) -> Encoded:
-        part, mask, columns = job
-        return carrier.encode(part, _spread(columns, mask, labelling.column))
-
-    def jobs() -> Iterator[tuple[Part | None, Bools, Columns]]:
-        done = 0
-        for mask, part, columns in zip(masks, parts, shares, strict=False):
-            yield part, mask, columns
-            progress("writing", done := done + len(mask), dataset.rows)
-            if preview and done >= PREVIEW_ROWS:
-                return
-        if done < dataset.rows:
-            raise DataError(f"{table.label} changed while it was being read")
-
-    carrier.output.write(in_parallel(encode, jobs()))
+    results = partial(_labelled, carrier, new, labelling.column, summarise)
+    return deliver(dataset.shards, results, carrier.output, progress, dataset.rows).summary
 
 
 def apply_model(
@@ -119,7 +92,7 @@ def apply_model(
         return carrier.encode(part, _spread(columns, usable, labelling.column)), account
 
     names = list(dict.fromkeys([*carrier.names, *features.columns]))
-    return _stream(carrier.output, in_parallel(process, table.parts(names)), progress)
+    return _streamed(table, names, process, carrier.output, progress)
 
 
 def fill_gaps(
@@ -150,7 +123,7 @@ def fill_gaps(
         account = Applied(len(rows), 0, gaps.sum(axis=0, dtype=np.float64), int(gaps.sum()))
         return carrier.encode(part, {}, filled), account
 
-    return _stream(carrier.output, in_parallel(process, table.parts(table.names)), progress)
+    return _streamed(table, table.names, process, carrier.output, progress)
 
 
 def write_arrays(
@@ -180,19 +153,53 @@ def _gappy(table: Table, features: Features) -> Sequence[str]:
     return [name for name, span in features.spans.items() if gaps[span].any()]
 
 
-def _stream(
-    output: Output, results: Iterable[tuple[Encoded, Applied[T]]], progress: Progress
+def _streamed(
+    table: Table,
+    names: Sequence[str],
+    process: Callable[[Part], tuple[Encoded, Applied[T]]],
+    output: Output,
+    progress: Progress,
 ) -> Applied[T]:
-    total: list[Applied[T]] = []
+    return deliver(
+        table.shards, lambda own: in_parallel(process, own.parts(names)), output, progress
+    )
 
-    def parts() -> Iterator[Encoded]:
-        for encoded, account in results:
-            total[:] = [total[0] + account if total else account]
-            progress("writing", total[0].rows, None)
-            yield encoded
 
-    output.write(parts())
-    return total[0]
+def _labelled(
+    carrier: Carrier,
+    new: Columns | Callable[[Floats], Columns],
+    prefix: str,
+    summarise: Callable[[Columns], T],
+    rows: UsableRows,
+) -> Results[T]:
+    """One shard's rows with their new columns."""
+    masks, ahead = tee(rows.masks())
+    shares = _recut(_new_columns(new, rows), (int(mask.sum()) for mask in ahead))
+
+    def jobs() -> Iterator[tuple[Part | None, Bools, Columns, bool]]:
+        # The labels alone need no second reading, and nor does what follows a preview.
+        parts, done = rows.table.parts(carrier.names), 0
+        for mask, columns in zip(masks, shares, strict=True):
+            shown = not carrier.output.preview or done < PREVIEW_ROWS
+            part = next(parts, None) if shown and carrier.names else None
+            if shown and carrier.names and part is None:
+                raise DataError(f"{carrier.label} changed while it was being read")
+            yield part, mask, columns, shown
+            done += len(mask)
+
+    def encode(job: tuple[Part | None, Bools, Columns, bool]) -> tuple[Encoded | None, Applied[T]]:
+        part, mask, columns, shown = job
+        account = Applied(len(mask), len(mask) - _length(columns), np.zeros(0), summarise(columns))
+        return carrier.encode(part, _spread(columns, mask, prefix)) if shown else None, account
+
+    return in_parallel(encode, jobs())
+
+
+def _new_columns(new: Columns | Callable[[Floats], Columns], rows: UsableRows) -> Iterable[Columns]:
+    if not callable(new):
+        return [new]
+    # With no rows to label, a stand-in shows the new columns' names and types.
+    return rows.each(lambda b: new(b.rows)) if rows.count else [new(np.ones((1, rows.width)))]
 
 
 def _spread(columns: Columns, usable: Bools, prefix: str) -> dict[str, Array]:

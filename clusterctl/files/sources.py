@@ -6,17 +6,19 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO
 from urllib.parse import unquote
 
 import pyarrow as pa
 
+from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError, UsageError
+from clusterctl.files import uris
 
 PARQUET = b"PAR1"
 CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"} | {
@@ -42,11 +44,29 @@ class Source:
     magic: bytes
     pipe: BinaryIO | None = None
     keys: dict[str, str] = field(default_factory=dict)  # from folders named like year=2024
+    size: int = 0
+    filesystem: uris.FileSystem = None  # unless the path is this machine's
+    piped: bool = False
+
+    @property
+    def codec(self) -> str | None:
+        """The compression, if there is any."""
+        return _lookup(CODECS, self.magic)
+
+    def is_at(self, path: str) -> bool:
+        """Whether a path is this file's, or that of a folder that it is in."""
+        if self.filesystem or uris.is_uri(path):
+            return f"{self.label}/".startswith(f"{uris.plain(path).rstrip('/')}/")
+        with suppress(OSError):
+            inside = Path(path).is_dir() and not self.piped
+            places = Path(self.path).parents if inside else [Path(self.path)]
+            return any(place.samefile(path) for place in places)
+        return False
 
     @contextmanager
     def seekable(self) -> Iterator[pa.NativeFile]:
         """The file as Arrow's own: its threads can hang at exit if they hold a Python one."""
-        with explained(self.label), pa.OSFile(os.fsencode(self.path)) as file:
+        with explained(self.label), _opened(self.filesystem, self.path) as file:
             file.seek(0)
             yield file
 
@@ -61,6 +81,11 @@ class Source:
         except UnicodeError as error:
             raise DataError(f"{self.label} is not {encoding} text: check --encoding") from error
 
+    def between(self, start: int, stop: int, size: int) -> Iterator[bytes]:
+        """A range of the stored bytes, `size` at a time."""
+        with self.seekable() as file:
+            yield from (file.read_at(min(size, stop - at), at) for at in range(start, stop, size))
+
     def _bytes(self, size: int) -> Iterator[bytes]:
         if self.pipe:
             with explained(self.label):
@@ -68,8 +93,7 @@ class Source:
                 yield from iter(partial(self.pipe.read, size), b"")
             return
         with self.seekable() as file:
-            codec = _lookup(CODECS, self.magic)
-            stream = pa.CompressedInputStream(file, codec) if codec else file
+            stream = pa.CompressedInputStream(file, self.codec) if self.codec else file
             yield from iter(partial(stream.read, size), b"")
 
 
@@ -79,7 +103,9 @@ def find_sources(data: str | None, stack: ExitStack, *, once: bool) -> list[Sour
         if sys.stdin is None or (data is None and sys.stdin.isatty()):
             raise UsageError("no data: name a file, or pipe a table in")
         return [_piped("standard input", sys.stdin.buffer, stack, once)]
-    with explained(data):
+    with explained(uris.plain(data)):
+        if uris.is_uri(data):
+            return _remote(data)
         if Path(data).exists() and not (Path(data).is_file() or Path(data).is_dir()):
             return [_piped(data, stack.enter_context(Path(data).open("rb")), stack, once)]
         return [_stored(path, data) for path in _paths(data)]
@@ -110,29 +136,62 @@ def _paths(data: str) -> list[str]:
 
 
 def _tables_in(folder: Path) -> list[str]:
-    """The tables at any depth, without the hidden and `_SUCCESS` files that Spark leaves."""
-    return [
-        str(path)
-        for path in sorted(folder.rglob("*"))
-        if TABLE_SUFFIXES.intersection(suffix.lower() for suffix in path.suffixes[-2:])
+    paths = sorted(folder.rglob("*"))
+    return [str(path) for path in paths if _is_table(path.relative_to(folder)) and path.is_file()]
+
+
+def _is_table(path: PurePath) -> bool:
+    """Whether a file in a folder is data, unlike the hidden and `_SUCCESS` files of Spark."""
+    return bool(
+        TABLE_SUFFIXES.intersection(suffix.lower() for suffix in path.suffixes[-2:])
         and path.suffix.lower() in {*TABLE_SUFFIXES, ".gz", ".bz2", ".zst"}
-        and not any(part.startswith((".", "_")) for part in path.relative_to(folder).parts)
-        and path.is_file()
-    ]
+        and not any(part.startswith((".", "_")) for part in path.parts)
+    )
 
 
 def _stored(path: str, data: str) -> Source:
     folders = Path(path).relative_to(data).parts[:-1] if Path(data).is_dir() else ()
-    keys = {key: unquote(value) for key, _, value in (f.partition("=") for f in folders) if value}
     with explained(path), Path(path).open("rb") as file:
-        return Source(path, path, _magic(path, file), keys=keys)
+        magic, size = _magic(path, file), Path(path).stat().st_size
+        return Source(path, str(Path(path).absolute()), magic, keys=_keys(folders), size=size)
+
+
+def _remote(uri: str) -> list[Source]:
+    """The files that a URI names: one, a folder, or those that match a pattern with *."""
+    filesystem, path = uris.locate(uri)
+    label = uris.plain(uri).rstrip("/")
+
+    def source(label: str, path: str, folders: Sequence[str] = ()) -> Source:
+        with explained(label), filesystem.open_input_file(path) as file:
+            magic = _magic(label, file)
+            return Source(label, path, magic, None, _keys(folders), file.size(), filesystem)
+
+    if filesystem.get_file_info(path).is_file:
+        return [source(label, path)]
+    folder, base = (
+        each.partition("*")[0].rpartition("/")[0] if "*" in path else each for each in (path, label)
+    )
+    names = [PurePath(name) for name in uris.files_under(filesystem, folder)]
+    pattern = f"/{path.removeprefix(f'{folder}/')}"
+    names = [n for n in names if (("/" / n).match(pattern) if "*" in path else _is_table(n))]
+    if not names:
+        raise DataError(f"there is no CSV, TSV or Parquet file at {label}")
+    return list(in_parallel(lambda n: source(f"{base}/{n}", f"{folder}/{n}", n.parts[:-1]), names))
+
+
+def _keys(folders: Sequence[str]) -> dict[str, str]:
+    return {key: unquote(value) for key, _, value in (f.partition("=") for f in folders) if value}
+
+
+def _opened(filesystem: uris.FileSystem, path: str) -> pa.NativeFile:
+    return filesystem.open_input_file(path) if filesystem else pa.OSFile(os.fsencode(path))
 
 
 def _piped(label: str, pipe: BinaryIO, stack: ExitStack, once: bool) -> Source:
     with explained(label):
         magic = _magic(label, pipe)
     if once and not magic.startswith((PARQUET, *CODECS)):
-        return Source(label, "", magic, pipe)
+        return Source(label, "", magic, pipe, piped=True)
     try:
         copy = stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
         with open(copy.fileno(), "wb", closefd=False) as writer:
@@ -141,7 +200,7 @@ def _piped(label: str, pipe: BinaryIO, stack: ExitStack, once: bool) -> Source:
     except OSError as error:
         problem = f"cannot keep a temporary copy of {label}: {error.strerror}"
         raise DataError(f"{problem}. Set TMPDIR to a folder with room") from error
-    return Source(label, f"/dev/fd/{copy.fileno()}", magic)
+    return Source(label, f"/dev/fd/{copy.fileno()}", magic, piped=True)
 
 
 def _magic(label: str, file: BinaryIO) -> bytes:

@@ -1,12 +1,15 @@
 """One pass over a table: each column's numbers, and a tally of what else it holds."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from operator import attrgetter
+from typing import TypeVar
 
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats
+from clusterctl.core.blocks import add
 from clusterctl.core.progress import Progress
 from clusterctl.core.threads import in_parallel
 from clusterctl.files import arrow
@@ -15,8 +18,12 @@ from clusterctl.files.categories import Categories, categorise
 from clusterctl.files.notation import ZERO_PADDED
 from clusterctl.files.numbers import Numbers, read_floats, read_numbers
 from clusterctl.files.parts import Part
+from clusterctl.files.shards import Shards
+from clusterctl.files.spill import Shelf
 from clusterctl.files.tables import Table
 from clusterctl.files.text import as_text
+
+T = TypeVar("T")
 
 FEW = 3  # spellings of stray text
 MAX_LEVELS = 1000  # beyond which a text column is free text, not categories
@@ -88,6 +95,12 @@ class Piece:
     numbers: dict[str, Floats]  # of the columns that have any
     categories: dict[str, Categories]
 
+    @property
+    def nbytes(self) -> int:
+        """The memory that its arrays take."""
+        codes = [each.codes for each in self.categories.values()]
+        return sum(array.nbytes for array in (*self.numbers.values(), *codes))
+
     def column(self, name: str) -> Floats:
         """A column's numbers, NaN for every other cell."""
         return self.numbers[name] if name in self.numbers else np.full(self.count, np.nan)
@@ -98,12 +111,35 @@ class Piece:
 
 
 @dataclass
-class Survey:
-    """A table's numbers, and a tally for each column."""
+class Surveyed:
+    """One shard's numbers, and a tally for each column."""
 
+    table: Table
+    pieces: Shelf[Piece]
+    tallies: dict[str, Tally]
     rows: int = 0
-    tallies: dict[str, Tally] = field(default_factory=dict)
-    pieces: list[Piece] = field(default_factory=list)
+
+    def __sizeof__(self) -> int:  # which is how Dask weighs what a worker holds
+        return self.pieces.held
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A table's numbers, wherever they are, and a tally for each column."""
+
+    rows: int
+    tallies: dict[str, Tally]
+    shards: Shards[Surveyed]
+
+    def each(self, function: Callable[[Piece], T]) -> list[T]:
+        """The function's value on every piece, in order."""
+        values = self.shards.fetch(lambda shard: list(shard.pieces.each(function)))
+        return [value for own in values for value in own]
+
+    def total(self, summarise: Callable[[Piece], T]) -> T:
+        """The sum of every piece's summary."""
+        sums: list[T] = self.shards.fetch(lambda own: reduce(add, own.pieces.each(summarise)))
+        return reduce(add, sums)
 
 
 def survey_table(
@@ -119,14 +155,31 @@ def survey_table(
     With `text`, so are all the columns that have few distinct values.
     """
     names = list(table.names if text else dict.fromkeys([*na, *carried]))
-    survey = Survey(tallies=dict.fromkeys(na, Tally()))
     look = partial(_look, names, na, {name: table.na(name) for name in carried}, text)
+    progress("reading", 0, None)
+    shards = table.shards.map(partial(_survey, names, na, look, table.shards.reporting(progress)))
+    rows, tallies = zip(*shards.fetch(attrgetter("rows", "tallies")), strict=True)
+    return Survey(sum(rows), reduce(_added, tallies), shards)
+
+
+def _survey(
+    names: list[str],
+    numeric: Iterable[str],
+    look: Callable[[Part], tuple[Piece, dict[str, Tally]]],
+    progress: Progress,
+    table: Table,
+) -> Surveyed:
+    shard = Surveyed(table, Shelf(table.budget.shelf), dict.fromkeys(numeric, Tally()))
     for piece, tallies in in_parallel(look, table.parts(names)):
-        survey.rows += piece.count
-        survey.tallies = {name: survey.tallies[name] + tallies[name] for name in na}
-        survey.pieces.append(piece)
-        progress("reading", survey.rows, None)
-    return survey
+        shard.rows += piece.count
+        shard.tallies = _added(shard.tallies, tallies)
+        shard.pieces.append(piece, piece.nbytes)
+        progress("reading", shard.rows, None)
+    return shard
+
+
+def _added(tallies: dict[str, Tally], more: dict[str, Tally]) -> dict[str, Tally]:
+    return {name: tally + more[name] for name, tally in tallies.items()}
 
 
 def _look(

@@ -1,36 +1,53 @@
 """Opening DATA: one table of rows, however many files and whatever their format."""
 
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import pyarrow as pa
 
 from clusterctl.errors import DataError
+from clusterctl.files import uris
 from clusterctl.files.arrow import Schema
+from clusterctl.files.budget import Budget
 from clusterctl.files.delimited import TextFile
 from clusterctl.files.names import Names, listed
 from clusterctl.files.parts import Part
+from clusterctl.files.shards import Here, Shards
 from clusterctl.files.sources import PARQUET, Source, find_sources
 from clusterctl.settings.tables import Reading
 
 if TYPE_CHECKING:
     from clusterctl.files.parquet import ParquetFile
 
+File: TypeAlias = "TextFile | ParquetFile"
+
 
 class Table:
     """Files with the same columns, read one after another. The first sets order and dialect."""
 
-    def __init__(self, label: str, files: Sequence["TextFile | ParquetFile"], na: Sequence[str]):
-        self.label, self.files = label, files
+    def __init__(self, label: str, files: Sequence[File], na: Sequence[str], budget: Budget):
+        self.label, self.files, self.budget = label, files, budget
+        self.remote: Shards[Table] | None = None  # its shards, once they are given to workers
         first = files[0]
         self.names, self.dialect, self.decimal = first.names, first.dialect, first.decimal
         self.find = Names(self.names, label)
         for file in files[1:]:
             _check_alike(first, file)
         self._na = [self._scoped(code) for code in na]
+
+    @property
+    def shards(self) -> Shards["Table"]:
+        """The table where its rows are worked on."""
+        return self.remote or Here(self)
+
+    def shard(self, files: Sequence[File]) -> "Table":
+        """Some of its rows, for a worker, whose memory Dask looks after."""
+        shard = copy(self)
+        shard.files, shard.budget = files, Budget()
+        return shard
 
     def parts(self, names: Sequence[str]) -> Iterator[Part]:
         """Every row, in order, in at least one part. Only these columns may be read from them."""
@@ -42,10 +59,8 @@ class Table:
         return tuple(code for column, code in self._na if column in (None, name))
 
     def is_at(self, path: str) -> bool:
-        """Whether writing to this path would replace one of the table's files."""
-        with suppress(OSError):
-            return any(os.path.samefile(path, file.source.path) for file in self.files)  # noqa: PTH121
-        return False
+        """Whether writing to this path would replace one of the table's files, or their folder."""
+        return any(file.source.is_at(path) for file in self.files)
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -70,16 +85,21 @@ class Table:
 
 
 @contextmanager
-def open_table(reading: Reading, *, once: bool = False) -> Iterator[Table]:
+def open_table(
+    reading: Reading,
+    *,
+    once: bool = False,
+    budget: Budget = Budget(),  # noqa: B008
+) -> Iterator[Table]:
     """The table that the settings name. With `once`, piped text is streamed and not kept."""
     with ExitStack() as stack:
         sources = find_sources(reading.data, stack, once=once)
-        label = sources[0].label if len(sources) == 1 else str(reading.data)
+        label = sources[0].label if len(sources) == 1 else uris.plain(str(reading.data))
         filled = [source for source in sources if source.magic] or sources
-        yield Table(label, [_open(source, reading) for source in filled], reading.na)
+        yield Table(label, [_open(source, reading) for source in filled], reading.na, budget)
 
 
-def _open(source: Source, reading: Reading) -> "TextFile | ParquetFile":
+def _open(source: Source, reading: Reading) -> File:
     if not source.magic.startswith(PARQUET):
         return TextFile(source, reading)
     from clusterctl.files.parquet import ParquetFile  # slow to import
@@ -87,7 +107,7 @@ def _open(source: Source, reading: Reading) -> "TextFile | ParquetFile":
     return ParquetFile(source, reading)
 
 
-def _check_alike(first: "TextFile | ParquetFile", other: "TextFile | ParquetFile") -> None:
+def _check_alike(first: File, other: File) -> None:
     both = f"{first.source.label} and {other.source.label}"
     if type(first) is not type(other):
         raise DataError(f"{both} are in different formats: pick the files with a glob")

@@ -114,4 +114,4 @@ class Options:
 # What a command offers if it labels the rows that it fits, reports on them, or applies a model.
 FITTING = (Reading, Choosing, Labelling, Summarising, Plotting, Running, Limiting)
 REPORTING = (Reading, Choosing, Reporting, Plotting, Running, Limiting)
-APPLYING = (Applying, Reading, Labelling, Summarising, Plotting, Running, Distributing)
+APPLYING = (Applying, Reading, Labelling, Summarising, Plotting, Running, Limiting, Distributing)

@@ -53,9 +53,7 @@ class Desk:
         with self.open(content, **options) as table:
             dataset = read_dataset(table, Choosing(**_of(Choosing, options)))
             labelling = Labelling(output=str(self.folder / output), **_of(Labelling, options))
-            write_labelled(
-                table, dataset, new or [{"": np.arange(dataset.blocks.count)}], labelling
-            )
+            write_labelled(table, dataset, new or {"": np.arange(dataset.blocks.count)}, labelling)
         return self.folder / output
 
 

@@ -29,7 +29,7 @@ def test_csv_rows_come_out_as_the_same_bytes(desk):
 
 
 def test_new_cells_follow_the_dialect(desk):
-    new = [{"": np.array([0, 1]), "_p": np.array([0.25, np.nan]), "_class": np.array(["a;b", "c"])}]
+    new = {"": np.array([0, 1]), "_p": np.array([0.25, np.nan]), "_class": np.array(["a;b", "c"])}
     written = desk.label("x;y\r\n1,5;2\r\n3;4\r\n", new=new).read_bytes()
     assert written == b'x;y;cluster;cluster_p;cluster_class\n1,5;2;0;0,25;"a;b"\n3;4;1;;c\n'
 
@@ -122,13 +122,13 @@ def test_a_file_that_changes_between_the_passes_is_an_error(desk):
         dataset = read_dataset(table, Choosing())
         desk.save(TEXT + "9,c,5\n")
         with pytest.raises(DataError, match="changed while"):
-            write_labelled(table, dataset, [{"": np.arange(3)}], Labelling(output=os.devnull))
+            write_labelled(table, dataset, {"": np.arange(3)}, Labelling(output=os.devnull))
 
 
 def test_a_preview_is_short_and_harmless(desk, capsysbinary):
     with desk.open("t,x\n" + "".join(f"\x1b[2J,{at}.5\n" for at in range(50))) as table:
         dataset = read_dataset(table, Choosing())
-        write_labelled(table, dataset, [{"": np.zeros(50, int)}], Labelling(), preview=True)
+        write_labelled(table, dataset, {"": np.zeros(50, int)}, Labelling(), preview=True)
     lines = capsysbinary.readouterr().out.decode().splitlines()
     assert (len(lines), lines[1]) == (11, r"\x1b[2J,0.5,0")
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from clusterctl.core.dbscan import DbscanFit
 
 
-@command(*FITTING, Weighting, Saving, Aligning, without=("memory_limit",), kind="dbscan")
+@command(*FITTING, Weighting, Saving, Aligning, kind="dbscan")
 def dbscan(settings: DbscanSettings, pictures: DbscanPictures, options: Options) -> None:
     """Find clusters of any shape that are denser than a threshold.
 

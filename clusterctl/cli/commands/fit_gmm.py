@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from clusterctl.cli.command import command
 from clusterctl.cli.screen import screen
-from clusterctl.settings.jobs import FITTING, Aligning, Options, Saving
+from clusterctl.settings.jobs import FITTING, Aligning, Distributing, Options, Saving
 from clusterctl.settings.mixture import MixtureOutputs, MixtureSettings
 from clusterctl.settings.tables import Weighting
 
 
-@command(*FITTING, Weighting, Saving, Aligning, kind="gmm")
+@command(*FITTING, Weighting, Saving, Aligning, Distributing, kind="gmm")
 def fit_gmm(settings: MixtureSettings, outputs: MixtureOutputs, options: Options) -> None:
     """Fit a Gaussian mixture, and label each row with its likeliest cluster.
 

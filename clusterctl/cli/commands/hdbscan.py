@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 APPENDS = ("", "_strength", "_outlier_score")
 
 
-@command(*FITTING, Weighting, Saving, Aligning, without=("memory_limit",), kind="hdbscan")
+@command(*FITTING, Weighting, Saving, Aligning, kind="hdbscan")
 def hdbscan(settings: HdbscanSettings, outputs: HdbscanOutputs, options: Options) -> None:
     """Find clusters of any shape and density, and call the rest noise.
 

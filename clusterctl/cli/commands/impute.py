@@ -2,12 +2,18 @@
 
 from clusterctl.cli.command import command
 from clusterctl.cli.screen import screen
-from clusterctl.settings.jobs import Applying, Options, Running, Summarising
+from clusterctl.settings.jobs import Applying, Limiting, Options, Running, Summarising
 from clusterctl.settings.tables import Labelling, Reading
 
 
 @command(
-    Applying, Reading, Labelling, Summarising, Running, without=("labels_only", "keep", "name")
+    Applying,
+    Reading,
+    Labelling,
+    Summarising,
+    Running,
+    Limiting,
+    without=("labels_only", "keep", "name"),
 )
 def impute(options: Options) -> None:
     """Fill the gaps in a saved mixture's columns, and leave every other cell as it was.

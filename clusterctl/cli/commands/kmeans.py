@@ -5,12 +5,12 @@ from functools import partial
 
 from clusterctl.cli.command import command
 from clusterctl.cli.screen import screen
-from clusterctl.settings.jobs import FITTING, Aligning, Options, Saving
+from clusterctl.settings.jobs import FITTING, Aligning, Distributing, Options, Saving
 from clusterctl.settings.kmeans import STARTS, KMeansOutputs, KMeansSettings
 from clusterctl.settings.tables import Weighting
 
 
-@command(*FITTING, Weighting, Saving, Aligning, kind="kmeans")
+@command(*FITTING, Weighting, Saving, Aligning, Distributing, kind="kmeans")
 def kmeans(settings: KMeansSettings, outputs: KMeansOutputs, options: Options) -> None:
     """Split the rows into k compact clusters, each around its mean.
 

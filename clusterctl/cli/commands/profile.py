@@ -1,12 +1,14 @@
 """`clusterctl profile`."""
 
 from clusterctl.cli.command import command
-from clusterctl.settings.jobs import Options, Plotting, Reporting, Running
+from clusterctl.settings.jobs import Limiting, Options, Plotting, Reporting, Running
 from clusterctl.settings.profile import ProfileSettings, Profiling
 from clusterctl.settings.tables import Choosing, Reading
 
 
-@command(Reading, Choosing, Reporting, Plotting, Running, without=("log", "scale", "missing"))
+@command(
+    Reading, Choosing, Reporting, Plotting, Running, Limiting, without=("log", "scale", "missing")
+)
 def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -> None:
     """Say what sets each cluster of a labelled table apart.
 

@@ -2,12 +2,12 @@
 
 from clusterctl.cli.command import command
 from clusterctl.errors import UsageError
-from clusterctl.settings.jobs import REPORTING, Options, Saving
+from clusterctl.settings.jobs import REPORTING, Distributing, Options, Saving
 from clusterctl.settings.selection import SelectionOutputs, SelectionSettings
 from clusterctl.settings.tables import Weighting
 
 
-@command(*REPORTING, Weighting, Saving)
+@command(*REPORTING, Weighting, Saving, Distributing)
 def select_k(settings: SelectionSettings, outputs: SelectionOutputs, options: Options) -> None:
     """Find how many clusters there are, and of what shape.
 

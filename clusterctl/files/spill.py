@@ -1,0 +1,109 @@
+"""A list that stays in memory up to an allowance, and goes on in a temporary file.
+
+The file has no name, so only this process can read it, and it goes however the process ends. It is
+read with `pread`, since mapped pages would count as the process's own memory.
+"""
+
+import os
+import pickle
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from clusterctl.core.arrays import Ints
+from clusterctl.core.threads import in_parallel
+from clusterctl.errors import DataError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+ALIGNMENT = 64
+
+
+@dataclass(frozen=True)
+class _Spilled:
+    """Where a value lies in the file: its pickle, then each of its arrays."""
+
+    offset: int
+    starts: Ints
+    stops: Ints
+
+
+class Shelf(Generic[T]):
+    """Values in order, of which the first `allowance` bytes are in memory."""
+
+    def __init__(self, allowance: float) -> None:
+        self.allowance, self.held, self.spilled = allowance, 0, 0
+        self._entries: list[T | _Spilled] = []
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __iter__(self) -> Iterator[T]:
+        return map(self._value, self._entries)
+
+    def append(self, value: T, size: int) -> None:
+        """Keep a value that takes `size` bytes."""
+        if self.held + size <= self.allowance:
+            self.held += size
+            self._entries.append(value)
+        else:
+            self._entries.append(self._spill(value))
+
+    def each(self, function: Callable[[T], R], *, consume: bool = False) -> Iterator[R]:
+        """The function of every value, on the pool. `consume` frees each after its turn."""
+        entries = self._drained() if consume else self._entries
+        return in_parallel(lambda entry: function(self._value(entry)), entries)
+
+    def _drained(self) -> Iterator[T | _Spilled]:
+        self._entries.reverse()
+        while self._entries:
+            yield self._entries.pop()
+
+    @cached_property
+    def _file(self) -> int:
+        file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file.fileno()
+
+    def _spill(self, value: T) -> _Spilled:
+        arrays: list[pickle.PickleBuffer] = []
+        frame = pickle.dumps(value, protocol=5, buffer_callback=arrays.append)
+        views = [memoryview(frame), *(array.raw() for array in arrays)]
+        sizes = np.array([len(view) for view in views])
+        padded = sizes + -sizes % ALIGNMENT
+        starts, offset = np.cumsum(padded) - padded, self.spilled
+        with _explained():
+            for view, start in zip(views, starts.tolist(), strict=True):
+                done = 0
+                while done < len(view):
+                    done += os.pwrite(self._file, view[done:], offset + start + done)
+        self.spilled += int(padded.sum())
+        return _Spilled(offset, starts, starts + sizes)
+
+    def _value(self, entry: T | _Spilled) -> T:
+        if not isinstance(entry, _Spilled):
+            return entry
+        data = np.empty(entry.stops[-1], np.uint8).data
+        with _explained():
+            os.preadv(self._file, [data], entry.offset)
+        frame, *arrays = (data[a:b] for a, b in zip(entry.starts, entry.stops, strict=True))
+        value: T = pickle.loads(frame, buffers=arrays)
+        return value
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise DataError(
+            f"cannot keep the rows that do not fit in memory in {tempfile.tempdir or 'TMPDIR'}: "
+            f"{error.strerror}. Set TMPDIR to a folder with room, or raise --memory-limit"
+        ) from error

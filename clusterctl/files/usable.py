@@ -1,0 +1,101 @@
+"""A shard's usable rows as blocks, with a record of where in the table they came from."""
+
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+import numpy as np
+
+from clusterctl.core.arrays import Bools, Floats
+from clusterctl.core.blocks import Block, Blocks, block_rows
+from clusterctl.files import arrow
+from clusterctl.files.features import Features
+from clusterctl.files.spill import Shelf
+from clusterctl.files.survey import Piece, Surveyed
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Account:
+    """What became of a shard's rows."""
+
+    count: int  # that are usable
+    weighty: bool  # whether any of those has a weight
+    gaps: Floats  # how many cells each feature lacked
+
+
+class UsableRows(Blocks):
+    """Blocks in memory, and on disk beyond the table's budget."""
+
+    def __init__(
+        self, shard: Surveyed, features: Features, weights: str | None, *, consume: bool
+    ) -> None:
+        """With `consume`, the survey's pieces are freed as their rows are taken."""
+        self.table, self.width, allowance = shard.table, features.width, shard.table.budget.shelf
+        self._masks: Shelf[Bools | int] = Shelf(allowance / 8)  # a count, if no row is skipped
+        self.count, self._weighty, self._gaps = 0, False, np.zeros(self.width)
+
+        def convert(piece: Piece) -> tuple[Block, Bools, Floats]:
+            numbers = features.assemble([piece.column(name) for name in features.columns])
+            rows, usable, gaps = features.usable(numbers)
+            counts = piece.column(weights)[usable] if weights else np.ones(len(rows))
+            return Block(rows, counts), usable, gaps
+
+        runs = self._noted(shard.pieces.each(convert, consume=consume))
+        self._blocks = _shelved(_evenly(runs, self.width), allowance)
+
+    def __sizeof__(self) -> int:  # which is how Dask weighs what a worker holds
+        return self._blocks.held + self._masks.held
+
+    def account(self) -> Account:
+        """What became of the shard's rows."""
+        return Account(self.count, self._weighty, self._gaps)
+
+    def masks(self) -> Iterator[Bools]:
+        """Which rows of each of the table's parts are usable."""
+        return (np.ones(mask, bool) if isinstance(mask, int) else mask for mask in self._masks)
+
+    def each(self, function: Callable[[Block], T]) -> Iterator[T]:
+        return self._blocks.each(function)
+
+    def mapped(self, transform: Callable[[Floats], Floats]) -> Self:
+        other, blocks = copy(self), self.each(lambda block: block.mapped(transform))
+        other._blocks = _shelved(blocks, self._blocks.allowance)
+        return other
+
+    def _noted(self, converted: Iterable[tuple[Block, Bools, Floats]]) -> Iterator[Block]:
+        for run, usable, gaps in converted:
+            whole = len(run.rows) == len(usable)
+            self._masks.append(len(usable) if whole else usable, 0 if whole else len(usable))
+            self.count += len(run.rows)
+            self._weighty |= bool(run.weights.any())
+            self._gaps += gaps
+            yield run
+            arrow.release()
+
+
+def _shelved(blocks: Iterable[Block], allowance: float) -> Shelf[Block]:
+    shelf: Shelf[Block] = Shelf(allowance)
+    for block in blocks:
+        shelf.append(block, block.rows.nbytes + block.weights.nbytes)
+    return shelf
+
+
+def _evenly(runs: Iterable[Block], width: int) -> Iterator[Block]:
+    """The rows in blocks of one size, so that no sum depends on how the file was stored."""
+    size, start, filled = block_rows(width), 0, 0
+    rows, weights = np.empty((size, width), order="F"), np.empty(size)
+    for run in runs:
+        used = 0
+        while count := min(size - filled, len(run.rows) - used):
+            rows[filled : filled + count] = run.rows[used : used + count]
+            weights[filled : filled + count] = run.weights[used : used + count]
+            used, filled = used + count, filled + count
+            if filled == size:
+                yield Block(rows, weights, start)
+                rows, weights = np.empty_like(rows), np.empty_like(weights)
+                start, filled = start + size, 0
+    if filled:
+        yield Block(np.array(rows[:filled], order="F"), weights[:filled].copy(), start)

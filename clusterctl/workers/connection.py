@@ -1,0 +1,78 @@
+"""Reaching a cluster, making sure that it can do the work, and saying so when it fails."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from importlib import metadata
+
+from distributed import Client, KilledWorker
+from distributed.comm import CommClosedError
+from distributed.versions import VersionMismatchWarning
+
+from clusterctl.errors import ClusterError, UsageError
+from clusterctl.files.budget import Budget
+from clusterctl.files.splitting import Spread
+from clusterctl.workers import local, tasks
+from clusterctl.workers.shards import WorkerShards
+
+CONNECT_SECONDS = 5
+WORKER_SECONDS = 10
+
+
+@contextmanager
+def connect(address: str, budget: Budget) -> Iterator[Spread]:
+    """The way to hand shards to the cluster at an address, or to a `local` one of this size."""
+    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # we report its failures
+    warnings.simplefilter("ignore", VersionMismatchWarning)
+    with ExitStack() as stack:
+        reached = stack.enter_context(local.cluster(budget)) if address == "local" else address
+        client = _client(reached)
+        stack.callback(client.close, CONNECT_SECONDS)
+        try:
+            _check(client, address)
+            yield partial(WorkerShards.spread, client)
+        except KilledWorker as error:
+            raise ClusterError(
+                "workers keep dying on one shard of the table: give them more memory"
+            ) from error
+        except Exception as error:
+            lost = isinstance(error, CancelledError | CommClosedError) or client.status != "running"
+            if lost:
+                raise ClusterError(f"lost the connection to the scheduler at {address}") from error
+            raise
+
+
+def _client(address: str) -> Client:
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="clusterctl")
+    except ValueError as error:
+        raise UsageError(f"--scheduler {address}: expected tcp://HOST:PORT, or local") from error
+    except (OSError, TypeError, RuntimeError) as error:
+        reason = f" ({error})" if not isinstance(error, OSError) else ""
+        raise ClusterError(
+            f"no Dask scheduler answers at {address}{reason}: check the address, "
+            "start one with `dask scheduler`, or use --scheduler local"
+        ) from error
+
+
+def _check(client: Client, address: str) -> None:
+    try:
+        client.wait_for_workers(1, WORKER_SECONDS)
+    except TimeoutError as error:
+        raise ClusterError(
+            f"the scheduler at {address} has no workers: start one with `dask worker {address}`"
+        ) from error
+    ours = tasks.version()
+    # The standard library is asked, because clusterctl itself may be what is missing.
+    answers = client.run(metadata.version, "clusterctl", on_error="return")
+    for worker, answer in sorted(answers.items()):
+        if answer != ours and not isinstance(answer, OSError):  # which means that it has just left
+            theirs = answer if isinstance(answer, str) else None
+            raise ClusterError(tasks.mismatch(f"the worker at {worker}", theirs, ours))
+    try:
+        client.run_on_scheduler(metadata.version, "clusterctl")
+    except ImportError as error:
+        raise ClusterError(tasks.mismatch("the scheduler", None, ours)) from error
