@@ -108,10 +108,13 @@ def test_the_input_can_be_replaced_but_not_lost(desk):
     assert desk.label(TEXT, "data.csv").read_text() == LABELLED
 
 
-def test_chunks_of_any_size_meet_their_rows(desk, small_parts):
+def test_chunks_of_any_size_meet_their_rows(desk, small_parts, monkeypatch):
+    monkeypatch.setattr("clusterctl.files.usable.block_rows", lambda width: 11)
     text = "t,x\n" + "".join(f"a,{'' if at % 7 < 4 else at}\n" for at in range(200))
-    values = np.array([at for at in range(200) if at % 7 >= 4])
-    new = [{"": chunk} for chunk in np.split(values, [0, 1, 30, 31, 31])]
+
+    def new(rows):
+        return {"": rows[:, 0].astype(int)}
+
     lines = desk.label(text, new=new, columns=("x",), missing="skip").read_text().splitlines()
     assert len(lines) == 201
     assert all(line.split(",")[1] == line.split(",")[2] for line in lines[1:])
