@@ -48,7 +48,9 @@ def battery(folder):
         rows, truth = table[:, :-1], table[:, -1]
         fit = fit_dbscan(rows)
         scores.append(compare(truth[truth > 0], fit.labels[truth > 0]).ari)
-        agreed.append(same_as(fit, DBSCAN(eps=fit.model.eps).fit(rows)))
+        agreed.append(
+            same_as(fit, DBSCAN(eps=fit.model.eps, min_samples=fit.min_samples).fit(rows))
+        )
     yield f"battery: {sum(agreed)} of {len(agreed)} sets equal scikit-learn's", all(agreed)
     mean = np.mean(scores)
     yield f"battery: mean adjusted Rand index with no options {mean:.3f}", mean > 0.55

@@ -19,9 +19,10 @@ class DbscanSettings(Measured):
         parse=parse_distance,
         at_least=0,
     )
-    min_samples: int = option(
-        5,
-        "The neighbours that make a row a core row, itself included.",
+    min_samples: int | None = option(
+        None,
+        "The neighbours that make a row a core row, itself included. If left out, 5 with --eps;"
+        " without it, more for a large table.",
         metavar="N",
         at_least=1,
         at_most=10**15,

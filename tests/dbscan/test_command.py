@@ -13,7 +13,7 @@ def test_with_no_options_it_finds_the_shapes_and_says_how_to_repeat_that(cli, sa
     run = cli("dbscan", samples / f"{name}.csv")
     truth, labels = run.column("truth", str), run.column("cluster")
     assert adjusted_rand_score(truth[truth != "noise"], labels[truth != "noise"]) > 0.98
-    chosen = re.search(r"Chose (--eps \S+),", run.err)[1].split()
+    chosen = re.search(r"Chose (.*?),", run.err)[1].split()
     assert cli("dbscan", samples / f"{name}.csv", *chosen).out == run.out
 
 

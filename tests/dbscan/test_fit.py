@@ -158,3 +158,10 @@ def test_values_beyond_the_range_of_squares_are_refused(size):
 def test_units_go_with_haversine_alone(settings):
     with pytest.raises(UsageError, match="--eps"):
         DbscanSettings(**settings)
+
+
+@pytest.mark.parametrize("count", [3000, 18_000, 150_000])
+def test_the_defaults_make_no_clusters_of_chance_clumps_in_the_tails(count):
+    rows = np.random.default_rng(0).normal(size=(count, 2)) + 20 * (np.arange(count) % 3)[:, None]
+    assert fit(rows).labels.max() == 2
+    assert fit(rows, eps=1).min_samples == 5

@@ -8,7 +8,7 @@ from clusterctl.cli.measuring import distance_unit, is_geographic, may_scale
 from clusterctl.cli.screen import screen
 from clusterctl.settings.dbscan import DbscanPictures, DbscanSettings
 from clusterctl.settings.jobs import FITTING, Aligning, Options, Saving
-from clusterctl.settings.metric import Distance, as_length
+from clusterctl.settings.metric import as_length
 from clusterctl.settings.tables import Weighting
 
 if TYPE_CHECKING:
@@ -45,25 +45,26 @@ def dbscan(settings: DbscanSettings, pictures: DbscanPictures, options: Options)
         eps = as_length(model.eps) if geographic else model.eps
         if not len(model.clusters):
             screen.warn("every row is noise: raise --eps or leave it out, or lower --min-samples")
-        chosen = replace(settings, eps=eps) if settings.eps is None else settings
+        chosen = replace(settings, eps=settings.eps or eps, min_samples=fit.min_samples)
         job.deliver(
             model,
             chosen,
             fit={
                 "eps": model.eps,
-                "min_samples": settings.min_samples,
+                "min_samples": fit.min_samples,
                 "core_rows": int(fit.core.sum()),
                 "noise_rows": int((labels < 0).sum()),
             },
             columns={"": labels, "_core": fit.core},
-            notes=[_choice_in_words(eps, job)] if settings.eps is None else [],
+            notes=[_choice_in_words(chosen, job)] if settings.eps is None else [],
             picture=lambda: _picture(pictures, job, fit, labels, chosen),
         )
 
 
-def _choice_in_words(eps: Distance, job: "Job") -> str:
+def _choice_in_words(chosen: DbscanSettings, job: "Job") -> str:
     scale = "" if job.scaling.method == "none" else f" --scale {job.scaling.method}"
-    return f"Chose --eps {eps}{scale}, where clusters hold steady near the k-distance curve's knee."
+    flags = f"--min-samples {chosen.min_samples} --eps {chosen.eps}{scale}"
+    return f"Chose {flags}, where clusters hold steady near the k-distance curve's knee."
 
 
 def _picture(
@@ -78,4 +79,4 @@ def _picture(
         rows = job.dataset.blocks.gather().rows
         return clusters(rows, labels, job.names, title=title, geographic=geographic)
     unit = distance_unit(settings, job)
-    return k_distance_curve(fit.k_distances(), fit.model.eps, settings.min_samples, unit, title)
+    return k_distance_curve(fit.k_distances(), fit.model.eps, fit.min_samples, unit, title)

@@ -23,6 +23,8 @@ from clusterctl.errors import FitError
 from clusterctl.settings.dbscan import DbscanSettings
 from clusterctl.settings.metric import as_number
 
+MIN_SAMPLES = 5
+
 
 @dataclass(frozen=True)
 class DbscanFit:
@@ -31,6 +33,7 @@ class DbscanFit:
     model: Dbscan
     labels: Ints  # n; -1 is noise
     core: Bools  # n
+    min_samples: int
     k_distances: Callable[[], KDistances] = field(repr=False)  # measured when first asked for
 
 
@@ -51,7 +54,7 @@ def fit_dbscan(
     labels, core = np.empty(len(rows), np.int64), np.zeros(len(rows), bool)
     labels[counted], core[counted] = fit.labels, fit.core
     labels[~counted] = fit.model.predict(rows[~counted])
-    return DbscanFit(fit.model, labels, core, fit.k_distances)
+    return DbscanFit(fit.model, labels, core, fit.min_samples, fit.k_distances)
 
 
 def _fit(
@@ -59,12 +62,13 @@ def _fit(
 ) -> DbscanFit:
     progress("indexing", 0, None)
     index = Index.of(rows, Metric.of(settings), weights)
-    curve = cache(lambda: KDistances.of(index, rows, settings.min_samples, progress))
+    need = settings.min_samples or _default_min_samples(index, settings)
+    curve = cache(lambda: KDistances.of(index, rows, need, progress))
     if settings.eps is None:
-        eps = choose_eps(index, curve(), settings.min_samples, rows.shape[1], progress)
+        eps = choose_eps(index, curve(), need, rows.shape[1], progress)
     else:
         eps = as_number(settings.eps)
-    roots, core = _components(index, eps, settings, progress)
+    roots, core = _components(index, eps, need, settings, progress)
     distinct = rows.take(index.first, axis=0)
     count, labels = _numbered(index, distinct, roots)
     model = Dbscan(
@@ -76,15 +80,21 @@ def _fit(
         core_rows=distinct.compress(core, axis=0),
         core_labels=labels[core],
     )
-    return DbscanFit(model, labels.take(index.inverse), core.take(index.inverse), curve)
+    return DbscanFit(model, labels.take(index.inverse), core.take(index.inverse), need, curve)
+
+
+def _default_min_samples(index: Index, settings: DbscanSettings) -> int:
+    """A chosen eps shrinks as rows are added, and chance clumps in the tails become clusters."""
+    grown = math.sqrt(index.weights.sum()) / 4 if settings.eps is None else 0
+    return max(MIN_SAMPLES, int(min(grown, index.count / 4)))
 
 
 def _components(
-    index: Index, eps: float, settings: DbscanSettings, progress: Progress
+    index: Index, eps: float, min_samples: int, settings: DbscanSettings, progress: Progress
 ) -> tuple[Ints, Bools]:
     """For each point, the first core point of its cluster (or -1), and whether it is core."""
     radius = index.metric.reduce(eps)
-    bits = find_cores(index, radius, settings.min_samples, reporter(progress, "finding core rows"))
+    bits = find_cores(index, radius, min_samples, reporter(progress, "finding core rows"))
     core = as_flags(bits, index.count)
     if settings.assign_noise and not core.any():
         raise FitError(
