@@ -1,6 +1,7 @@
 """Gaussian mixtures. The objective is BIC for select-k, and the log-likelihood for a fit."""
 
 import json
+from dataclasses import replace
 
 from benchmarks.data import Data
 from benchmarks.harness import Job, from_summary
@@ -41,22 +42,15 @@ def applied(command, data, suffix=""):
     return Job(command + suffix, data, ours, peers, 2, setup=setup, styles=("overlapping",))
 
 
-def with_gaps(data):
+def with_gaps(data, style):
     """The peer is our own fit of the same rows, complete."""
     fitted = f"clusterctl fit-gmm -k {data.groups} -o out.csv"
-    complete = f"from benchmarks.data import Data; print(Data{data.rows, data.columns, data.groups}"
-    return [
-        Job(
-            "fit-gmm, 10% gaps",
-            data,
-            f"{fitted} {{data}}",
-            {"without gaps": f"{fitted} complete.csv"},
-            1 / 3,
-            setup=f"""ln -s "$(python -c '{complete[:-1]}, "{style}").file())')" complete.csv""",
-            styles=(style,),
-        )
-        for style in ("separated", "overlapping")
-    ]
+    complete = replace(data, style=style, gaps=0.0)
+    path = f'python -c "from benchmarks.data import Data; print({complete!r}.file())"'
+    peers = {"without gaps": f"{fitted} complete.csv"}
+    setup = f'ln -s "$({path})" complete.csv'
+    name, ours = "fit-gmm, 10% gaps", f"{fitted} {{data}}"
+    return Job(name, data, ours, peers, 1 / 3, setup=setup, styles=(style,))
 
 
 JOBS = [
@@ -67,7 +61,7 @@ JOBS = [
     fit("fit-gmm, narrow", Data(1_000_000, 2, 20), 8),
     fit("fit-gmm, 10 columns", Data(500_000, 10, 10), 5),
     fit("fit-gmm, small", SMALL, 2),
-    *with_gaps(Data(100_000, 10, 10, gaps=0.1)),
+    *(with_gaps(Data(100_000, 10, 10, gaps=0.1), each) for each in ("separated", "overlapping")),
     one_pass(Data(1_000_000, 2, 3), 25),
     one_pass(Data(500_000, 10, 10), 25),
     one_pass(Data(100_000, 32, 16), 8),

@@ -3,6 +3,7 @@
 import pickle
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -45,8 +46,9 @@ def score(table, rows):
 
 def one_pass(table, rows, k):
     """One E-step and M-step, from the mixture that `gmm_pass.py` starts from."""
-    model = GaussianMixture(int(k), max_iter=1, tol=np.finfo(float).max, init_params="random")
-    model.fit(rows[:1000])  # loads what the pass needs
+    model = GaussianMixture(int(k), max_iter=1, init_params="random")
+    with warnings.catch_warnings(action="ignore"):
+        model.fit(rows[:1000])  # loads what the pass needs
     model.weights_, model.means_ = np.full(int(k), 1 / int(k)), rows[: int(k)]
     model.precisions_cholesky_ = np.array([np.eye(rows.shape[1])] * int(k))
     start = time.perf_counter()

@@ -50,15 +50,19 @@ class Run:
         """The run as far as it has come, ready to be scored on other rows."""
         return replace(self, axes=self.axes.copy(), climb=Climb.at(self.climb.moments))
 
-    def turned_like(self, component: int) -> Self:
-        """The run with shared axes that start along one component's, if its shapes vary.
+    def turned_like(self, component: int | None = None) -> Self:
+        """The run with shared axes that start along a component's, by default the most elongated.
 
-        Such axes have local optima of their own, and the pooled scatter may lead to a poor one.
+        Where shapes vary, shared axes have local optima, and the pooled scatter can mislead.
         """
         if self.shape[1:] != "VE" or is_aligned(self.start):
             return self
-        own = np.linalg.eigh(self.start[component, MATRIX:]).eigenvectors.T
-        return replace(self, axes=np.repeat(own[None], self.k, axis=0))
+        lengths, axes = np.linalg.eigh(self.start[:, MATRIX:])
+        if component is None:
+            component = int(
+                np.argmax(lengths[:, -1] / (abs(lengths[:, 0]) + self.family.floor.min()))
+            )
+        return replace(self, axes=np.array([axes[component].T] * self.k, float, order="C"))
 
     def trial(self) -> Trial:
         """What the next pass should score."""

@@ -57,6 +57,7 @@ class Search:
         self.starts = Starts(problem.samples[0], problem.floor, all(map(along_columns, shapes)))
         self.entries: dict[Key, Entry] = {}
         self._rounds = 0
+        self._shared: dict[int, tuple[bool, float]] = {}  # the rank last shared at each k
         self._patience: dict[Key, int] = {}  # fruitless rounds left
 
     def restart(self, key: Key, methods: Sequence[str]) -> None:
@@ -85,8 +86,8 @@ class Search:
                 break
             resumed = in_parallel(self.trials.resumed, [self.entries[key] for key in active])
             self.entries |= dict(zip(active, resumed, strict=True))
-            improved = self._round([(key, kind) for key in active for kind in kinds])
-            self._spread([group for group in by_k if min(group, key=self._rank) in improved])
+            self._round([(key, kind) for key in active for kind in kinds])
+            self._spread([group for group in by_k if self._has_news(group)])
 
     def ranked(self) -> list[Key]:
         """The candidates, best first, as they would probably stand on all the rows."""
@@ -100,6 +101,14 @@ class Search:
     def _best_at(self, k: int) -> list[Key]:
         return sorted((key for key in self.entries if key[0] == k), key=self._rank)
 
+    def _has_news(self, group: Sequence[Key]) -> bool:
+        """Whether the best fit among these shapes is better than it was when last asked."""
+        k, (collapsed, cost) = group[0][0], min(map(self._rank, group))
+        margin = 2 * WORTHWHILE * self.problem.stats.weight
+        if news := k not in self._shared or (collapsed, cost + margin) < self._shared[k]:
+            self._shared[k] = collapsed, cost
+        return news
+
     def _spread(self, groups: Sequence[Sequence[Key]]) -> None:
         """Give each group's shapes a short run from the best fit at their k, or from k-means."""
 
@@ -110,17 +119,16 @@ class Search:
                 start = self.entries[leader[0]].run.climb.moments
             else:
                 start = self.starts.draw("kmeans", k, self._rng(k, 0))
-            return {
-                key: trials.challenge(self.entries.get(key), trials.at(start, key[1]), GLANCE)
-                for key in group
-                if key not in leader
+            runs = {
+                key: trials.at(start, key[1]).turned_like() for key in group if key not in leader
             }
+            return {key: trials.challenge(self.entries.get(key), runs[key], GLANCE) for key in runs}
 
         for results in list(in_parallel(attempt, groups[::-1])):
             self.entries |= {key: entry for key, entry in results.items() if entry}
 
-    def _round(self, challenges: Sequence[tuple[Key, str]]) -> set[Key]:
-        """Run the challenges, and return the candidates that gained by them."""
+    def _round(self, challenges: Sequence[tuple[Key, str]]) -> None:
+        """Run the challenges, and renew the patience of the candidates that gain by them."""
         self._rounds += 1
         self.progress("searching", self._rounds, None)
         before, trials = dict(self.entries), self.trials
@@ -137,19 +145,19 @@ class Search:
         for (key, _), entry in zip(challenges, results, strict=True):
             if entry and trials.beats(entry, self.entries.get(key)):
                 self.entries[key] = entry
-        keys = {key for key, _ in challenges}
-        improved = {k for k in keys if trials.beats(self.entries[k], before.get(k), WORTHWHILE)}
-        for key in keys:
+        for key in {key for key, _ in challenges}:
+            gained = trials.beats(self.entries[key], before.get(key), WORTHWHILE)
             left = self._patience.get(key, PATIENCE) - 1
-            self._patience[key] = RENEWED_PATIENCE if key in improved else left
-        return improved
+            self._patience[key] = RENEWED_PATIENCE if gained else left
 
     def _start(self, key: Key, kind: str, rng: Generator) -> Floats | None:
         """A challenger's start, if the candidates that it needs exist."""
         k, floor = key[0], self.problem.floor
         if kind in STARTS:
-            best = self.entries.get(key) if rng.random() < 0.5 else None
-            return self.starts.draw(kind, k, rng, best.run.climb.components if best else None)
+            scale = None
+            if key in self.entries and rng.random() < 0.75:
+                scale = self.starts.another_scale(self.entries[key].run.climb.components, rng)
+            return self.starts.draw(kind, k, rng, scale)
         if kind not in NEIGHBOUR:
             extra = 1 if kind == "plant" else int(rng.integers(1, k + 1))
             return self.trials.breathed(self.entries[key], extra, kind == "plant", rng)

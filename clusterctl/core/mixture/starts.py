@@ -28,13 +28,10 @@ class Starts:
         )
 
     def draw(
-        self, method: str, k: int, rng: np.random.Generator, like: Floats | None = None
+        self, method: str, k: int, rng: np.random.Generator, scale: Floats | None = None
     ) -> Floats:
-        """k components, by `kmeans`, `kmeans++` or `random`.
-
-        With `like`, distances are in the spreads within those components, not those of the columns.
-        """
-        scale = self.floor.scale if like is None else np.sqrt(variances_of(pooled(like))[0])
+        """k components, by `kmeans`, `kmeans++` or `random`, in the columns' scale or this one."""
+        scale = self.floor.scale if scale is None else scale
         standard = Block(self.standard.rows * (self.floor.scale / scale), self.standard.weights)
         centres = (random_rows if method == "random" else kmeans_plus_plus)(standard, k, rng)
         if len(centres) < k:
@@ -51,6 +48,13 @@ class Starts:
         trust = rows / (rows + len(self.floor.scale) + 2)
         cells[:, MATRIX:] = trust * cells[:, MATRIX:] + (1 - trust) * pooled(cells)[:, MATRIX:]
         return cells
+
+    def another_scale(self, fitted: Floats, rng: np.random.Generator) -> Floats:
+        """Other units, for other optima: those within the fitted components, or random ones."""
+        if rng.random() < 1 / 3:
+            return np.sqrt(variances_of(pooled(fitted))[0])
+        stretch: Floats = rng.lognormal(size=len(self.floor.scale))
+        return self.floor.scale * stretch
 
     def at(self, centres: Floats) -> Floats:
         """Equal components at k × d centres, as wide as the rows are about their nearest one."""
