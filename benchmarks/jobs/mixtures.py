@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from benchmarks.data import Data
 from benchmarks.harness import Job, from_summary
+from benchmarks.jobs.trees import first_run
 
 SCIKIT = "python -m benchmarks.peers.gmm"
 FOUR_SHAPES = "--covariance full,tied,diag,spherical"
@@ -61,6 +62,8 @@ JOBS = [
     fit("fit-gmm, narrow", Data(1_000_000, 2, 20), 8),
     fit("fit-gmm, 10 columns", Data(500_000, 10, 10), 5),
     fit("fit-gmm, small", SMALL, 2),
+    first_run(fit("fit-gmm", SMALL, 1)),
+    first_run(select("select-k", SMALL, "", {}, 1)),
     *(with_gaps(Data(100_000, 10, 10, gaps=0.1), each) for each in ("separated", "overlapping")),
     one_pass(Data(1_000_000, 2, 3), 25),
     one_pass(Data(500_000, 10, 10), 25),

@@ -72,10 +72,7 @@ class Search:
         kinds = IN_COMPANY if len(by_k) > 1 else ALONE
         count, width = self.problem.samples[0].rows.shape
         work, spent = (count + 20 * width) * (width + 4) ** 2, 0
-        if (
-            len(keys) == 1
-            and self.entries[keys[0]].run.climb.doubt > CLEAR * self.problem.stats.weight
-        ):
+        if len(keys) == 1 and self._deserves_patience(keys[0]):
             self._patience[keys[0]] = RENEWED_PATIENCE
         for done in range(MOST_ROUNDS):
             firsts = [min(group, key=self._rank) for group in by_k if done < OPEN_ROUNDS]
@@ -100,6 +97,11 @@ class Search:
 
     def _best_at(self, k: int) -> list[Key]:
         return sorted((key for key in self.entries if key[0] == k), key=self._rank)
+
+    def _deserves_patience(self, key: Key) -> bool:
+        """Whether the clusters overlap, and gaps do not make each round several times dearer."""
+        overlap = self.entries[key].run.climb.doubt > CLEAR * self.problem.stats.weight
+        return overlap and not len(self.trials.rows.patterns)
 
     def _has_news(self, group: Sequence[Key]) -> bool:
         """Whether the best fit among these shapes is better than it was when last asked."""

@@ -52,9 +52,9 @@ class Starts:
     def another_scale(self, fitted: Floats, rng: np.random.Generator) -> Floats:
         """Other units, for other optima: those within the fitted components, or random ones."""
         if rng.random() < 1 / 3:
-            return np.sqrt(variances_of(pooled(fitted))[0])
-        stretch: Floats = rng.lognormal(size=len(self.floor.scale))
-        return self.floor.scale * stretch
+            within: Floats = np.sqrt(variances_of(pooled(fitted))[0])
+            return within
+        return self.floor.scale * rng.lognormal(size=len(self.floor.scale))
 
     def at(self, centres: Floats) -> Floats:
         """Equal components at k × d centres, as wide as the rows are about their nearest one."""
