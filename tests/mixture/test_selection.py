@@ -36,6 +36,7 @@ def test_candidates_are_ranked_and_the_winners_scores_are_its_models():
 def test_a_fit_without_k_is_the_selections():
     rows, _ = groups([100, 60], apart=4)
     assert (fit(rows).model.means == select(rows).best.model.means).all()
+    assert fit(rows, k=range(1, 4), init="random").scores.k == 2
 
 
 def test_only_the_default_range_widens():

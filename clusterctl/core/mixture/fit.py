@@ -59,13 +59,16 @@ def fit_gmm(
 def _chosen(
     blocks: Blocks, settings: MixtureSettings, trace: bool, progress: Progress
 ) -> MixtureFit:
-    """The fit that `select_k` would choose by BIC."""
-    if settings.init or settings.n_init:
-        raise UsageError("--init and --n-init need one k and one shape: add -k N")
+    """The fit that `select_k` would choose by BIC, or its k and shape from any named starts."""
     contest = Contest.of(blocks, settings, settings.k, "bic", progress)
     while contest.widen((standings := contest.standings())[0].run.k):
         pass
-    fit = _completed(contest.problem, standings[0].run, True, trace, progress)
+    best = standings[0].run
+    if settings.init or settings.n_init:
+        named = replace(settings, k=best.k, covariance=best.shape)
+        fit = fit_gmm(blocks, named, trace=trace, progress=progress)
+    else:
+        fit = _completed(contest.problem, best, True, trace, progress)
     losses = [(each.run.k, contest.search.cost(each.run)) for each in standings if not each.flaw]
     return replace(fit, flattens_at=contest.bend(losses))
 
