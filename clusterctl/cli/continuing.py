@@ -18,6 +18,7 @@ from clusterctl.core.alignment import (
 )
 from clusterctl.core.model import Model
 from clusterctl.errors import DataError
+from clusterctl.files import uris
 from clusterctl.files.dataset import Dataset
 from clusterctl.files.models import SavedModel, load_model
 
@@ -26,8 +27,8 @@ def previous_model(align_to: str | None, save_model: str | None) -> SavedModel[M
     """The model to continue. A job that saves over its own model has none on its first night."""
     if align_to is None:
         return None
-    path = Path(align_to)
-    first_night = save_model and Path(save_model).resolve() == path.resolve() and not path.exists()
+    own = save_model and Path(save_model).resolve() == Path(align_to).resolve()
+    first_night = own and not uris.exists(align_to)
     return None if first_night else load_model(align_to)
 
 

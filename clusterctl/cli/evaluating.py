@@ -54,7 +54,7 @@ def evaluate_table(
         raise DataError(f"column {columns[0]!r} of {table.label} has no clusters in it")
 
     job, found, indices = None, None, Indices.lacking(INTERNAL, "no column is a feature")
-    needs = Needs(geographic=geographic, carried=tuple(columns))
+    needs = Needs(geographic=geographic, carried=tuple(columns), row_bytes=80, cell_bytes=32)
     with suppress(NoFeaturesError) if truths else nullcontext():
         job = Job(options, table, needs, may_scale(settings, None), saved)
     if job is not None:

@@ -45,6 +45,7 @@ from clusterctl.files.models import SavedModel, save_model
 from clusterctl.files.reports import write_json
 from clusterctl.files.rows import check_labelling, write_labelled
 from clusterctl.files.tables import Table
+from clusterctl.files.uris import plain
 from clusterctl.settings.jobs import Options
 from clusterctl.settings.options import Settings
 
@@ -72,8 +73,8 @@ def open_job(
     """
     report_format(options.reporting, page=page)
     previous = previous_model(options.aligning.align_to, options.saving.save_model)
-    if options.aligning.align_to and previous is None:
-        screen.warn(f"{options.aligning.align_to} does not exist yet: clusters are numbered anew")
+    if (continued := options.aligning.align_to) and previous is None:
+        screen.warn(f"{plain(continued)} does not exist yet: clusters are numbered anew")
     with open_checked(options, once=False, **other_outputs) as table:
         if appends is not None:
             check_labelling(table, options.labelling, appends)
@@ -118,8 +119,8 @@ class Job:
 
     @property
     def memory_limit(self) -> int:
-        """The bytes that the whole process may use."""
-        return int(self.table.budget.limit)
+        """The bytes of --memory-limit that the program itself leaves to a method."""
+        return int(self.table.budget.limit - self.table.budget.fixed)
 
     def adopt(self, fitted: M) -> M:
         """A model of the scaled rows as it will be saved: in the file's units, and aligned."""
@@ -203,7 +204,9 @@ class Job:
         heading = [model.in_words()] if model else []
         parts = [*heading, *notes, about_fit(self._facts(fit))]
         if self.alignment:
-            parts.append(alignment_in_words(self.alignment, str(self.options.aligning.align_to)))
+            parts.append(
+                alignment_in_words(self.alignment, plain(str(self.options.aligning.align_to)))
+            )
         parts += about_clusters(clusters, sizes, model, self.names)
         parts += [PREVIEW_HINT] if previewing(self.options.labelling.output) else []
         self.summarise(parts, fit, alignment=self.alignment, **sizes_record(clusters, sizes))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from clusterctl import machine
 from clusterctl.cli.screen import screen
 from clusterctl.errors import UsageError
-from clusterctl.files.budget import LEAST, Budget
+from clusterctl.files.budget import DRAWING, LEAST, Budget
 from clusterctl.settings.jobs import Options
 
 if TYPE_CHECKING:
@@ -21,8 +21,9 @@ def budget_of(options: Options) -> Budget:
     """The run's budget. From here on, no more threads are used than it affords."""
     from clusterctl.core.threads import set_threads, thread_count
 
-    limit = options.limiting.memory_limit or max(int(MEMORY_SHARE * machine.memory()), LEAST)
-    budget = Budget.of(limit, thread_count())
+    usual = max(int(MEMORY_SHARE * machine.memory()), LEAST + DRAWING)
+    limit, drawing = options.limiting.memory_limit or usual, options.plotting.plot is not None
+    budget = Budget.of(limit, thread_count(), drawing=drawing)
     set_threads(budget.threads)
     return budget
 

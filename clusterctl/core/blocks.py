@@ -139,4 +139,5 @@ def _rows_at(positions: Ints, block: Block) -> tuple[Floats, Floats]:
 def joined(parts: list[tuple[Floats, Floats]]) -> Block:
     """Runs of rows and their weights, as one block."""
     rows, weights = zip(*parts, strict=True)
-    return Block(np.asfortranarray(np.concatenate(rows)), np.concatenate(weights))
+    whole = np.empty((sum(map(len, rows)), rows[0].shape[1]), order="F")
+    return Block(np.concatenate(rows, out=whole), np.concatenate(weights))

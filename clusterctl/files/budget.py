@@ -9,6 +9,8 @@ MB = 1 << 20
 PROGRAM = 260 * MB  # the interpreter, its libraries, a search's samples and the output's buffer
 THREAD = 40 * MB  # the parts of a file that one thread parses, and those that wait for it
 LEAST = PROGRAM + THREAD
+DRAWING = 90 * MB  # matplotlib, and a picture
+COLUMN = 240_000  # for each feature: three copies of the 10,000 rows that samples can reach
 SHELVES = 4  # rows as read, rows as scaled, and twice their size in what the passes remember
 
 
@@ -18,25 +20,26 @@ class Budget:
 
     limit: float = math.inf
     threads: int = 1
+    fixed: int = PROGRAM  # what is taken whatever the rows
 
     @classmethod
-    def of(cls, limit: int, threads: int) -> "Budget":
+    def of(cls, limit: int, threads: int, *, drawing: bool = False) -> "Budget":
         """A budget with up to this many threads."""
-        if limit < LEAST:
+        fixed = PROGRAM + drawing * DRAWING
+        if limit < fixed + THREAD:
             raise UsageError(
-                f"a memory limit of {_amount(limit)} is less than the program itself needs: "
-                f"give --memory-limit {_amount(LEAST)} or more"
+                f"a memory limit of {_amount(limit)} is less than the program itself needs"
+                f"{' with --plot' * drawing}: give --memory-limit {_amount(fixed + THREAD)} or more"
             )
-        return cls(limit, min(threads, max((limit - PROGRAM) // 2 // THREAD, 1)))
+        return cls(limit, min(threads, max((limit - fixed) // 2 // THREAD, 1)), fixed)
 
-    @property
-    def shelf(self) -> float:
-        """The bytes of one copy of the rows that may stay in memory."""
-        return (self.limit - PROGRAM - self.threads * THREAD) / SHELVES
+    def shelf(self, width: int = 0) -> float:
+        """The bytes of one copy of the rows that may stay in memory, beside samples this wide."""
+        return max(self.limit - self.fixed - self.threads * THREAD - width * COLUMN, 0) / SHELVES
 
     def require(self, size: int, what: str, remedy: str) -> None:
         """Refuse work that holds `size` bytes at once, if that is too much."""
-        if (need := size + PROGRAM) > self.limit:
+        if (need := size + self.fixed) > self.limit:
             raise DataError(
                 f"{what} needs about {_amount(need)} of memory, and the limit is "
                 f"{_amount(self.limit)}: raise --memory-limit, or {remedy}"

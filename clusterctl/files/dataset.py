@@ -14,6 +14,7 @@ from clusterctl.core.columns import describe
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError
+from clusterctl.files.budget import COLUMN
 from clusterctl.files.categories import Categories, merged
 from clusterctl.files.features import Features
 from clusterctl.files.names import listed
@@ -150,6 +151,8 @@ def _check_room(table: Table, rows: int, width: int, needs: Needs) -> None:
     each = needs.row_bytes + width * needs.cell_bytes + len(needs.carried) * LABEL_BYTES
     remedy = "use fewer rows. fit-gmm (without --truth), kmeans and select-k take any number"
     table.budget.require(rows * each, f"holding all {rows:,} rows of {table.label}", remedy)
+    samples = min(width * COLUMN, 3 * 8 * width * rows)
+    table.budget.require(samples, f"a fit to {width:,} features", "use fewer columns")
 
 
 def _check_cells(table: Table, survey: Survey, features: Features) -> None:

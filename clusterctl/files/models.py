@@ -8,10 +8,10 @@ from typing import Any, Generic, Literal, TypeVar, get_args
 import msgspec
 import numpy as np
 
-from clusterctl.files import uris
 from clusterctl.core.digest import Digest
 from clusterctl.core.model import Model
 from clusterctl.errors import DataError
+from clusterctl.files import uris
 from clusterctl.files.features import Features
 from clusterctl.files.reports import write_json
 

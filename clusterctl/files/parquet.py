@@ -1,8 +1,10 @@
 """Parquet files, read in batches of the columns that are wanted, and written in row groups."""
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import BinaryIO
 
@@ -14,14 +16,17 @@ from clusterctl.core.arrays import Ints
 from clusterctl.core.threads import thread_count
 from clusterctl.files import arrow, notation
 from clusterctl.files.arrow import Array
+from clusterctl.files.budget import THREAD, Budget
 from clusterctl.files.names import column_names
 from clusterctl.files.parts import Cells, Part
 from clusterctl.files.sources import Source
+from clusterctl.files.spill import Shelf
 from clusterctl.settings.tables import Reading
 
 PART_CELLS = 1 << 20
 PART_BYTES = 8 << 20
-GROUP_BYTES = 32 << 20
+GROUP_BYTES = 16 << 20
+DECODER_BYTES = 5 << 20  # the most that Arrow holds for a column: a page and a dictionary, twice
 
 
 class ParquetFile:
@@ -29,8 +34,9 @@ class ParquetFile:
 
     dialect = None
 
-    def __init__(self, source: Source, reading: Reading) -> None:
+    def __init__(self, source: Source, reading: Reading, budget: Budget) -> None:
         self.source, self.decimal = source, reading.decimal
+        self._room = THREAD + budget.shelf()
         with source.seekable() as file:
             stored = parquet.ParquetFile(file).schema_arrow
             self._stored = dict(
@@ -60,15 +66,14 @@ class ParquetFile:
 
     def parts(self, names: Sequence[str]) -> Iterator[Part]:
         """These columns' rows, in at least one part."""
-        if threaded := thread_count() > 1:
+        if thread_count() > 1:
             pa.set_cpu_count(thread_count())
         wanted, start = [self._stored[name] for name in names if name in self._stored], self._start
         # Each read of a remote file is a request, so there they are few and large.
         buffer = max(PART_BYTES // len(names) if self.source.filesystem else 0, 1 << 16)
         with self.source.seekable() as file:
             reader = parquet.ParquetFile(file, buffer_size=buffer, pre_buffer=False)
-            size = _batch_rows(reader.metadata)
-            for batch in reader.iter_batches(size, self._groups, wanted, use_threads=threaded):
+            for batch in self._batches(reader, wanted):
                 batch.validate(full=True)
                 columns = {name: self._column(batch, name) for name in names}
                 yield ParquetPart(columns, start, self.source.label, self.decimal)
@@ -76,6 +81,22 @@ class ParquetFile:
         if start == self._start:
             columns = {name: pa.nulls(0, self.schema.field(name).type) for name in names}
             yield ParquetPart(columns, 0, self.source.label, self.decimal)
+
+    def _batches(self, reader: parquet.ParquetFile, wanted: list[str]) -> Iterator[pa.RecordBatch]:
+        """Where decoders for all columns would not fit in memory, bands of them take turns."""
+        footer, threaded = reader.metadata, thread_count() > 1
+        read = partial(reader.iter_batches, _batch_rows(footer), use_threads=threaded)
+        if (count := math.ceil(_decoder_bytes(footer) / self._room)) < 2:
+            yield from read(self._groups, wanted)
+            return
+        step = math.ceil(len(self._stored) / count)
+        bands = [wanted[at : at + step] for at in range(0, len(wanted) or 1, step)]
+        for group in self._groups or range(footer.num_row_groups):
+            waiting = [_shelved(read([group], band)) for band in bands[1:]]
+            for batches in zip(read([group], bands[0]), *waiting, strict=True):
+                names = [name for batch in batches for name in batch.schema.names]
+                columns = [column for batch in batches for column in batch.columns]
+                yield pa.record_batch(columns, names) if waiting else batches[0]
 
     def _column(self, batch: pa.RecordBatch, name: str) -> Array:
         if name in self._stored:
@@ -121,6 +142,20 @@ def write_parquet(file: BinaryIO, batches: Iterable[pa.RecordBatch]) -> None:
                 group, size = [], 0
         if group:
             writer.write_table(pa.Table.from_batches(group))
+
+
+def _shelved(batches: Iterable[pa.RecordBatch]) -> Shelf[pa.RecordBatch]:
+    shelf: Shelf[pa.RecordBatch] = Shelf(0)
+    for batch in batches:
+        shelf.append(batch, 1)
+    arrow.release()
+    return shelf
+
+
+def _decoder_bytes(footer: parquet.FileMetaData) -> int:
+    groups = [footer.row_group(0)] if footer.num_row_groups else []
+    chunks = (group.column(at) for group in groups for at in range(group.num_columns))
+    return sum(min(3 * chunk.total_uncompressed_size, DECODER_BYTES) for chunk in chunks)
 
 
 def _batch_rows(footer: parquet.FileMetaData) -> int:

@@ -169,7 +169,7 @@ def _survey(
     progress: Progress,
     table: Table,
 ) -> Surveyed:
-    shard = Surveyed(table, Shelf(table.budget.shelf), dict.fromkeys(numeric, Tally()))
+    shard = Surveyed(table, Shelf(table.budget.shelf()), dict.fromkeys(numeric, Tally()))
     for piece, tallies in in_parallel(look, table.parts(names)):
         shard.rows += piece.count
         shard.tallies = _added(shard.tallies, tallies)

@@ -96,15 +96,17 @@ def open_table(
         sources = find_sources(reading.data, stack, once=once)
         label = sources[0].label if len(sources) == 1 else uris.plain(str(reading.data))
         filled = [source for source in sources if source.magic] or sources
-        yield Table(label, [_open(source, reading) for source in filled], reading.na, budget)
+        yield Table(
+            label, [_open(source, reading, budget) for source in filled], reading.na, budget
+        )
 
 
-def _open(source: Source, reading: Reading) -> File:
+def _open(source: Source, reading: Reading, budget: Budget) -> File:
     if not source.magic.startswith(PARQUET):
         return TextFile(source, reading)
     from clusterctl.files.parquet import ParquetFile  # slow to import
 
-    return ParquetFile(source, reading)
+    return ParquetFile(source, reading, budget)
 
 
 def _check_alike(first: File, other: File) -> None:

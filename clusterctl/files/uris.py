@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 from clusterctl.errors import DataError
@@ -55,6 +56,14 @@ def files_under(filesystem: FileSystem, folder: str) -> dict[str, int]:
 def is_folder(filesystem: FileSystem, path: str) -> bool:
     """Whether there is a folder, a bucket or a prefix of this name."""
     return bool(filesystem.get_file_info(path).type.name == "Directory")
+
+
+def exists(path: str) -> bool:
+    """Whether there is a file at a URI, or anything at a path."""
+    if not is_uri(path):
+        return Path(path).exists()
+    filesystem, own = locate(path)
+    return bool(filesystem.get_file_info(own).is_file)
 
 
 def download(uri: str) -> bytes:

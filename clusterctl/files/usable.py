@@ -33,7 +33,8 @@ class UsableRows(Blocks):
         self, shard: Surveyed, features: Features, weights: str | None, *, consume: bool
     ) -> None:
         """With `consume`, the survey's pieces are freed as their rows are taken."""
-        self.table, self.width, allowance = shard.table, features.width, shard.table.budget.shelf
+        self.table, self.width = shard.table, features.width
+        allowance = self.table.budget.shelf(self.width)
         self._masks: Shelf[Bools | int] = Shelf(allowance / 8)  # a count, if no row is skipped
         self.count, self._weighty, self._gaps = 0, False, np.zeros(self.width)
 

@@ -167,4 +167,4 @@ def _leaves(value):
     if isinstance(value, dict | list):
         members = value.values() if isinstance(value, dict) else value
         return [leaf for member in members for leaf in _leaves(member)]
-    return [value]
+    return [] if isinstance(value, str) else [float(value)]

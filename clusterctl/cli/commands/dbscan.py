@@ -36,7 +36,7 @@ def dbscan(settings: DbscanSettings, pictures: DbscanPictures, options: Options)
     from clusterctl.files.dataset import Needs
 
     geographic, auto_scale = is_geographic(settings, options), may_scale(settings, settings.eps)
-    needs = Needs(geographic=geographic)
+    needs = Needs(geographic=geographic, row_bytes=60, cell_bytes=80)
     with open_job(options, appends=["", "_core"], needs=needs, auto_scale=auto_scale) as job:
         table = job.blocks.gather()
         weights = table.weights if options.weighting.weights else None

@@ -42,7 +42,9 @@ def dendrogram(settings: DendrogramSettings, outputs: DendrogramOutputs, options
     with open_job(
         options,
         appends=[""] if settings.cuts else None,
-        needs=Needs(geographic=is_geographic(settings, options), carried=names),
+        needs=Needs(
+            geographic=is_geographic(settings, options), carried=names, row_bytes=120, cell_bytes=60
+        ),
         auto_scale=may_scale(settings, settings.height),
         tree=outputs.tree,
     ) as job:

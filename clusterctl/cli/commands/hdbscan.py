@@ -42,7 +42,7 @@ def hdbscan(settings: HdbscanSettings, outputs: HdbscanOutputs, options: Options
     with open_job(
         options,
         appends=APPENDS,
-        needs=Needs(geographic=is_geographic(settings, options)),
+        needs=Needs(geographic=is_geographic(settings, options), row_bytes=160, cell_bytes=60),
         auto_scale=may_scale(settings, settings.merge_distance),
         tree=outputs.tree,
     ) as job:

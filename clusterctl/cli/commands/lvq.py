@@ -33,7 +33,9 @@ def lvq(settings: LvqSettings, options: Options) -> None:
     from clusterctl.core.lvq import Lvq, fit_lvq
     from clusterctl.files.dataset import Needs
 
-    with open_job(options, appends=["", "_class"], needs=Needs(carried=(column,))) as job:
+    with open_job(
+        options, appends=["", "_class"], needs=Needs(carried=(column,), row_bytes=10, cell_bytes=60)
+    ) as job:
         known, block, old = job.dataset.carried[column], job.blocks.gather(), job.start
         fit = fit_lvq(
             block.rows,

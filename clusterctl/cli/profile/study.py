@@ -90,7 +90,7 @@ class Study:
 def study_table(table: Table, choosing: Choosing, column: str, settings: ProfileSettings) -> Study:
     """Read a table whose labels are in `column`, and profile the rows that have one."""
     column = table.find.one(column, "for --cluster-column")
-    needs = Needs(gaps=True, text=True, carried=(column,))
+    needs = Needs(gaps=True, text=True, carried=(column,), row_bytes=16, cell_bytes=32)
     dataset = read_dataset(table, choosing, needs, progress=screen.progress)
     labelled = np.flatnonzero(dataset.carried[column].codes >= 0)
     if not len(labelled):

@@ -107,7 +107,7 @@ def _check_room(count: int, settings: DendrogramSettings, memory: int) -> None:
         lean = "ward, divisive, genie" if settings.metric == "euclidean" else "genie"
         raise FitError(
             f"--linkage {settings.linkage} needs {_amount(need)} of memory for the distances "
-            f"between {count:,} distinct rows, and the limit is {_amount(memory)}: "
+            f"between {count:,} distinct rows, and the limit leaves {_amount(memory)}: "
             f"use --linkage {lean} or single, which need no such matrix"
         )
 
