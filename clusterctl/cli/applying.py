@@ -65,7 +65,7 @@ def apply_saved(
     watched = max_drift is not None or not screen.quiet or bool(options.summarising.summary)
     with open_checked(options, once=plot is None) as table:
         check_labelling(table, labelling, suffixes)
-        write_picture(plot, partial(_picture, options, table, saved, outlier_rate))
+        write_picture(plot, partial(_picture, options, table, saved, labeller, outlier_rate))
         applied = apply_model(
             table,
             saved.features,
@@ -160,10 +160,12 @@ def _change_record(change: Change, names: Sequence[str]) -> dict[str, Any]:
     return asdict(change) | ({"subject": names[change.subject or 0]} if of_column else {})
 
 
-def _picture(options: Options, table: Table, saved: Saved, outlier_rate: float) -> "Figure":
+def _picture(
+    options: Options, table: Table, saved: Saved, labeller: Labeller, outlier_rate: float
+) -> "Figure":
     from clusterctl.plots.applied import applied_picture
 
     dataset = read_dataset(table, options.choosing, features=saved.features)
     rows, model = dataset.blocks.sample(PICTURE_ROWS, seed=0).rows, saved.parameters
-    outliers = scores(saved, rows, outlier_rate)["_outlier"] if model.score_name else None
-    return applied_picture(model, rows, saved.features.names, outliers, dataset.blocks.count)
+    new = labeller(saved, rows) | (scores(saved, rows, outlier_rate) if model.score_name else {})
+    return applied_picture(model, rows, saved.features.captions, new, dataset.blocks.count)

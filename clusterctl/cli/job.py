@@ -98,7 +98,7 @@ class Job:
         self.alignment: Alignment | None = None
         inherits = previous is not None and not options.given & FEATURE_OPTIONS
         self.dataset = self._read(previous.features if previous and inherits else None)
-        self.names = self.dataset.features.names
+        self.names = self.dataset.features.captions
         self.scaling = self._scaling(auto_scale and not self.dataset.has_embedding)
         screen.warn(*(each for each in self.dataset.warnings if each not in table.warnings))
         screen.warn(*skipped_warning(self.dataset.skipped_count, self.dataset.rows))

@@ -87,4 +87,8 @@ def print_parts(parts: Iterable[Part], stream: TextIO) -> None:
         table = Table(*columns, box=None, pad_edge=False)
         for row in part.rows:
             table.add_row(*(Text(readable(cell)) for cell in row))
+        roomy = console.options.update_width(UNLIMITED_WIDTH)
+        table.collapse_padding = (
+            terminal and console.measure(table, options=roomy)[1] > console.width
+        )
         console.print(table)

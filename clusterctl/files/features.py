@@ -56,6 +56,16 @@ class Features:
         )
 
     @property
+    def captions(self) -> tuple[str, ...]:
+        """The names, for showing beside values: `log(1+spend)` where that is what they are."""
+        names = self.names
+        return tuple(
+            f"log(1+{name})" if column in self.log else name
+            for column, span in self.spans.items()
+            for name in names[span]
+        )
+
+    @property
     def spans(self) -> dict[str, slice]:
         """Where each column lies among the features."""
         spans, start = {}, 0

@@ -159,3 +159,13 @@ def test_score_flags_the_asked_share_of_the_training_rows_and_a_far_row(fit, tab
     flagged = run.column("cluster_outlier", lambda cell: cell == "true")
     assert flagged.mean() == pytest.approx(0.05, abs=0.001)
     assert flagged[-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "applying"),
+    [*((name, "predict") for name in KINDS), ("gmm", "proba"), ("gmm", "score")],
+)
+def test_applied_rows_can_be_drawn(fit, cli, tmp_path, name, applying):
+    rows = "a,b\n20,1e6\n0,1.02e6\n500,0\n"
+    assert len(cli(applying, fit(name).folder / "m.json", "--plot", "p.png", stdin=rows).rows) == 3
+    assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
