@@ -37,7 +37,8 @@ MOST_ROUNDS = 30
 BUDGET, FIRST_BUDGET = 4e8, 2e9
 ALONE = ("kmeans", "kmeans", "breathe", "breathe", "plant", "random")
 IN_COMPANY = ("kmeans++", "breathe", "grow", "shrink", "borrow")
-NEIGHBOUR = {"grow": -1, "shrink": 1, "borrow": 0}
+ASCENTS = 6
+NEIGHBOUR = {"ascend": -1, "grow": -1, "shrink": 1, "borrow": 0}
 
 
 class Search:
@@ -66,6 +67,8 @@ class Search:
 
     def explore(self, keys: Sequence[Key]) -> None:
         """Add candidates, ordered by k, and challenge the leaders until that stops paying."""
+        if not keys:
+            return
         by_k = [list(group) for _, group in groupby(keys, lambda key: key[0])]
         self.progress("searching", self._rounds, None)
         self._spread(by_k)
@@ -85,10 +88,21 @@ class Search:
             self.entries |= dict(zip(active, resumed, strict=True))
             self._round([(key, kind) for key in active for kind in kinds])
             self._spread([group for group in by_k if self._has_news(group)])
+        self._ascend()
 
     def ranked(self) -> list[Key]:
         """The candidates, best first, as they would probably stand on all the rows."""
         return sorted(self.entries, key=self._rank)
+
+    def _ascend(self) -> None:
+        """Grow the leader while that pays, so that no k wins by its neighbour's bad luck."""
+        tried: set[Key] = set()
+        while True:
+            k, shape = self.ranked()[0]
+            if (above := (k + 1, shape)) in tried or above not in self.entries:
+                return
+            tried.add(above)
+            self._round([(above, "ascend")] * ASCENTS)
 
     def _rank(self, key: Key) -> tuple[bool, float]:
         entry, problem = self.entries[key], self.problem
@@ -164,10 +178,11 @@ class Search:
             extra = 1 if kind == "plant" else int(rng.integers(1, k + 1))
             return self.trials.breathed(self.entries[key], extra, kind == "plant", rng)
         donors = [each for each in self._best_at(k + NEIGHBOUR[kind])[:3] if each != key]
+        donors = donors[:1] if kind == "ascend" else donors
         if not donors:
             return None
         moments = self.entries[donors[rng.integers(len(donors))]].run.climb.moments
-        if kind == "grow" and rng.random() < 0.25:
+        if len(moments) < k and rng.random() < 0.25:
             return moves.plant(moments, floor, self.trials.rows, rng)
         return moves.merge(moves.regrow(moments, k, floor, rng), k, floor)
 
