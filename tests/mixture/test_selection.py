@@ -114,3 +114,9 @@ def test_threads_change_no_bit(side):
         found.append([each.scores for each in selection.candidates])
     set_threads(before)
     assert found[0] == found[1]
+
+
+def test_an_amount_that_is_often_zero_is_no_collapse():
+    rows, truth = groups([200, 150], apart=20)
+    rows[truth == 0, 0] = 0
+    assert ari(truth, select(rows, covariance="full").best.model.predict(rows)) == 1

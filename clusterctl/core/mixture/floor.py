@@ -24,6 +24,9 @@ COARSE = 1e-3  # finer steps do not explain a repeated value
 FLAT = 1e-9  # rows with no more spread than this lie in a plane
 REDUNDANT = 1e-7
 
+# A value that this many rows share, such as the 0 of an amount, is a feature and not an accident.
+HEAP_SHARE, HEAP_ROWS = 0.1, 20
+
 
 @dataclass(frozen=True)
 class Floor:
@@ -43,12 +46,13 @@ class Floor:
         """From the statistics of all rows, and a sample of them."""
         weighty = sample.weights > 0
         rows, weights = sample.rows[weighty], sample.weights[weighty]
-        centre, body, step = np.array([_outline(column, weights) for column in rows.T]).T
+        centre, body, step, heaped = np.array([_outline(column, weights) for column in rows.T]).T
         constant = stats.spread == 0
         scale = np.where(body > 0, np.minimum(body, stats.spread), stats.spread)
         scale[constant] = min(scale[~constant], default=1.0)
         centre = np.where(np.isnan(centre), stats.mean, centre)
-        stepped = np.minimum(step**2, stats.variance) / 4 * (reg > 0)
+        stepped = np.maximum(step**2 / 4, heaped * COARSE * scale**2)
+        stepped = np.minimum(stepped, stats.variance / 4) * (reg > 0)
         variances = np.maximum(max(reg, LEAST_REG) * scale**2, stepped)
         redundant = _redundant((rows - centre) / scale)
         row = min(1.0, float(weights.mean())) if len(weights) else 1.0
@@ -85,18 +89,20 @@ class Floor:
         return flat
 
 
-def _outline(column: Floats, weights: Floats) -> tuple[float, float, float]:
-    """The median, the deviation that the middle 90% suggests, and any step between values."""
+def _outline(column: Floats, weights: Floats) -> tuple[float, float, float, bool]:
+    """The median, the deviation that the middle 90% suggests, any step, and whether values heap."""
     order = np.argsort(column)[: np.count_nonzero(~np.isnan(column))]
     if not len(order):
-        return np.nan, 0.0, 0.0
+        return np.nan, 0.0, 0.0, False
     values, below = column[order], weights[order].cumsum()
     low, median, high = values[below.searchsorted(below[-1] * np.array([0.05, 0.5, 0.95]))]
+    heap = np.diff(below[np.append(np.diff(values) > 0, True)], prepend=0.0).max()
+    heaped = heap >= max(HEAP_SHARE * below[-1], HEAP_ROWS * min(1.0, weights.mean()))
     steps = np.sort(np.diff(values))
     steps = steps[steps > 1e-12 * (high - low)]
     # The lower quartile, since a tail skips steps and a stray value falls between them.
     repeats = 0 < len(steps) < max(below[-1], len(values)) / 2
-    return median, (high - low) / 3.29, steps[len(steps) // 4] if repeats else 0.0
+    return median, (high - low) / 3.29, steps[len(steps) // 4] if repeats else 0.0, heaped
 
 
 def _redundant(standard: Floats) -> Ints:
