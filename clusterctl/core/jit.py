@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, TypeVar, cast, overload
 
 import numba
+from numba.core import codegen, compiler
 
 from clusterctl.core.kernel_cache import KernelCache
 
@@ -32,7 +33,29 @@ def kernel(function: F | None = None, /, *, fast: bool = False, inline: bool = F
         fastmath=REORDERING if fast else False,
         inline="always" if inline else "never",
         no_cfunc_wrapper=True,
+        pipeline_class=_Compiler,
     )
     # Numba's own cache misses edits to a callee in another file, and fails on a truncated entry.
     compiled._cache = KernelCache(function.__module__, function.__qualname__)
     return cast(F, compiled)
+
+
+class _SelfContained(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A kernel's machine code, which calls only its own copies of other kernels.
+
+    Numba's loader would bind it to whichever copy came first. Copies can round differently, so
+    results would depend on what had been compiled or loaded before.
+    """
+
+    def _finalize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr" and function.name.startswith("_ZN"):
+                function.linkage = "internal"
+        super()._finalize_final_module()
+
+
+class _Compiler(compiler.Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        library = _SelfContained(target.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *rest)

@@ -156,8 +156,11 @@ def test_names_stay_text_in_an_ascii_locale_and_with_colour_forced(cli, write_cs
         assert cli("inspect", "m.json", *form, env=odd).raw == cli("inspect", "m.json", *form).raw
 
 
-def test_a_first_run_says_that_it_is_compiling(cli, model, samples, tmp_path):
+def test_a_first_run_says_that_it_is_compiling_and_gives_the_bytes_of_later_runs(
+    cli, samples, tmp_path
+):
     cold = os.environ | {"CLUSTERCTL_CACHE_DIR": str(tmp_path / "cache")}
-    predict = ["predict", model, samples / "two_gaussians_new.csv"]
-    assert cli(*predict, env=cold).err.count(COMPILING) == 1
-    assert COMPILING not in cli(*predict, env=cold).err
+    fit = ["fit-gmm", "-k", 3, "--proba", samples / "three_gaussians.csv"]
+    first, second = cli(*fit, env=cold), cli(*fit, env=cold)
+    assert (first.err.count(COMPILING), second.err.count(COMPILING)) == (1, 0)
+    assert first.raw == second.raw
