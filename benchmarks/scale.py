@@ -118,13 +118,15 @@ def cluster(rows):
         words = "kmeans", "-k", K, "--scheduler", client.scheduler.address, "-o", "out.parquet"
         _dask_ml(table(GROUP_ROWS))  # both sides start with their libraries loaded on the workers
         clusterctl(*words, table(GROUP_ROWS))
+        before = _bytes_sent(client)
         seconds, _, fit = clusterctl(*words, table(rows))
-        print(f"clusterctl kmeans: {seconds:.1f} s, inertia {fit['inertia']:.6g}", flush=True)
-        moved = client.run(lambda dask_worker: dask_worker.transfer_incoming_bytes_total)
-        print(f"moved between workers so far: {sum(moved.values()):,} bytes")
-        start = time.perf_counter()
-        inertia = _dask_ml(table(rows))
-        print(f"dask-ml KMeans: {time.perf_counter() - start:.1f} s, inertia {inertia:.6g}")
+        print(f"clusterctl kmeans: {seconds:.1f} s, inertia {fit['inertia']:.6g}")
+        print(f"its workers sent {_bytes_sent(client) - before:,} bytes", flush=True)
+        print("dask-ml KMeans: {:.1f} s, inertia {:.6g}".format(*_dask_ml(table(rows))))
+
+
+def _bytes_sent(client):
+    return sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
 
 
 def _pass_costs(client, rows):
@@ -155,16 +157,21 @@ def _pass_costs(client, rows):
 
 
 def _dask_ml(path):
-    """From the same file to a labelled folder, with the peer's defaults."""
+    """The seconds from the same file to a labelled folder with its defaults, and the inertia."""
     import dask.dataframe as dd
     from dask_ml.cluster import KMeans
+    from dask_ml.metrics import pairwise_distances_argmin_min
 
+    start = time.perf_counter()
     frame = dd.read_parquet(path).persist()
     rows = frame.to_dask_array(lengths=True).persist()
     model = KMeans(K, random_state=0).fit(rows)
     with tempfile.TemporaryDirectory() as folder:
         frame.assign(cluster=model.labels_).to_parquet(folder, write_index=False)
-    return model.inertia_
+    seconds = time.perf_counter() - start
+    # Its own `inertia_` can be a sum of distances that are not squared.
+    _, distances = pairwise_distances_argmin_min(rows, model.cluster_centers_)
+    return seconds, float((distances**2).sum())
 
 
 if __name__ == "__main__":

@@ -25,7 +25,8 @@ WORKER_SECONDS = 10
 @contextmanager
 def connect(address: str, budget: Budget) -> Iterator[Spread]:
     """The way to hand shards to the cluster at an address, or to a `local` one of this size."""
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # we report its failures
+    for name in ("distributed", "distributed.client", "tornado", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)  # failures get one line, below
     warnings.simplefilter("ignore", VersionMismatchWarning)
     with ExitStack() as stack:
         reached = stack.enter_context(local.cluster(budget)) if address == "local" else address

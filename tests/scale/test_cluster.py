@@ -143,3 +143,16 @@ def test_a_local_cluster_is_private_and_leaves_nothing(
     assert process.returncode == -(ending or 0)
     wait_until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE, 10)
     assert not list(tmp_path.iterdir())
+
+
+def test_losing_the_scheduler_is_one_line(command, data, model, tmp_path):
+    words = [*command, "predict", model, data / "data.csv", "--scheduler", "local", "-q"]
+    env, pipe = os.environ | {"TMPDIR": str(tmp_path)}, subprocess.PIPE
+    with subprocess.Popen(words, stdout=pipe, stderr=pipe, env=env) as process:
+        assert process.stdout.peek(1)
+        psutil.Process(process.pid).children()[0].kill()
+        _, err = process.communicate(timeout=60)
+    assert (process.returncode, err) == (
+        1,
+        b"error: lost the connection to the scheduler at local\n",
+    )
