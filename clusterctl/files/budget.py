@@ -9,6 +9,7 @@ MB = 1 << 20
 PROGRAM = 260 * MB  # the interpreter, its libraries, a search's samples and the output's buffer
 THREAD = 40 * MB  # the parts of a file that one thread parses, and those that wait for it
 LEAST = PROGRAM + THREAD
+COMPILER = 220 * MB  # taken by a first run only, so it is kept free but not demanded
 DRAWING = 90 * MB  # matplotlib, and a picture
 COLUMN = 240_000  # for each feature: three copies of the 10,000 rows that samples can reach
 SHELVES = 4  # rows as read, rows as scaled, and twice their size in what the passes remember
@@ -35,7 +36,8 @@ class Budget:
 
     def shelf(self, width: int = 0) -> float:
         """The bytes of one copy of the rows that may stay in memory, beside samples this wide."""
-        return max(self.limit - self.fixed - self.threads * THREAD - width * COLUMN, 0) / SHELVES
+        taken = self.fixed + COMPILER + self.threads * THREAD + width * COLUMN
+        return max(self.limit - taken, 0) / SHELVES
 
     def require(self, size: int, what: str, remedy: str) -> None:
         """Refuse work that holds `size` bytes at once, if that is too much."""
