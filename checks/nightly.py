@@ -1,4 +1,4 @@
-"""Refits on 98% resamples of a customer table keep their segments: checks/nightly.py DATA_FOLDER."""
+"""Refits on 98% resamples keep their segments: python checks/nightly.py DATA_FOLDER."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""The cache, in a copy of the package that holds one small kernel, and its callee in another file."""
+"""The cache, in a copy of the package with one small kernel, and its callee in another file."""
 
 import os
 import shutil

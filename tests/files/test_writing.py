@@ -60,7 +60,7 @@ TYPED = pa.table(
         "price": [Decimal("1.10"), Decimal("1.10")],
         "day": [datetime.date(2024, 2, 29), None],
         "kind": pa.array(["a", "b"]).dictionary_encode(),
-        "nested": [{"tags": ["p", None], "size": float("nan")}, None],
+        "nested": [{"size": float("nan"), "tags": ["p", None]}, None],
     }
 )
 
@@ -73,7 +73,7 @@ def test_parquet_keeps_its_types(desk):
 
 def test_parquet_values_are_spelt_out_in_text(desk):
     assert desk.label(TYPED).read_text().splitlines()[1:] == [
-        f'1.5,{2**62 + 1},1.10,2024-02-29,a,"{{""tags"":[""p"",null],""size"":null}}",0',
+        f'1.5,{2**62 + 1},1.10,2024-02-29,a,"{{""size"":null,""tags"":[""p"",null]}}",0',
         "2.5,,1.10,,b,,1",
     ]
     first = json.loads(desk.label(TYPED, "out.jsonl").read_text().splitlines()[0])

@@ -2,12 +2,12 @@ import json
 
 import numpy as np
 import pytest
-from clusterctl.core.kmeans.fit import fit_kmeans
-from clusterctl.settings.kmeans import KMeansSettings
 
 from clusterctl.core.blocks import add, as_blocks
 from clusterctl.core.digest import cluster_sizes, digest_of
 from clusterctl.core.drift import compare, tally
+from clusterctl.core.kmeans.fit import fit_kmeans
+from clusterctl.settings.kmeans import KMeansSettings
 
 ADVISED = 0.2
 
