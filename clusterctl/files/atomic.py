@@ -105,8 +105,9 @@ def _standard_output() -> Iterator[BinaryIO]:
     if sys.stdout is None:
         raise DataError("standard output is closed: name a file with -o")
     sys.stdout.flush()
-    yield sys.stdout.buffer
-    sys.stdout.buffer.flush()
+    # Under PYTHONUNBUFFERED, sys.stdout.buffer is a raw file, which may write only part of a chunk.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as file:
+        yield file
 
 
 @contextmanager

@@ -124,7 +124,8 @@ def test_a_signal_ends_a_long_fit(command, write_csv):
 def test_a_closed_pipe_ends_it_quietly(command, model, write_csv):
     path = write_csv(np.random.default_rng(0).random((50_000, 2)), ["x", "y"])
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    process = subprocess.Popen([*command, "predict", model, path, "-q"], **pipes)
+    env = os.environ | {"PYTHONUNBUFFERED": "1"}  # in which a short write could pass for success
+    process = subprocess.Popen([*command, "predict", model, path, "-q"], env=env, **pipes)
     assert process.stdout.readline() == b"x,y,cluster\n"
     process.stdout.close()
     assert (process.wait(timeout=60), process.stderr.read()) == (-signal.SIGPIPE, b"")
