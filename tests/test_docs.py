@@ -38,7 +38,9 @@ def test_the_examples_run(page, samples, tmp_path):
         streams = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
         done = subprocess.run([*runner, script], cwd=tmp_path, env=env, **streams)
         assert done.returncode == 0, done.stderr
-        assert not re.search("^(error: (?!drift)|Traceback)", done.stderr, re.MULTILINE), done.stderr
+        assert not re.search("^(error: (?!drift)|Traceback)", done.stderr, re.MULTILINE), (
+            done.stderr
+        )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

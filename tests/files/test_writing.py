@@ -128,11 +128,11 @@ def test_a_file_that_changes_between_the_passes_is_an_error(desk):
             write_labelled(table, dataset, {"": np.arange(3)}, Labelling(output=os.devnull))
 
 
-def test_a_preview_is_short_and_harmless(desk, capsysbinary):
+def test_a_preview_is_short_and_harmless(desk, capfdbinary):
     with desk.open("t,x\n" + "".join(f"\x1b[2J,{at}.5\n" for at in range(50))) as table:
         dataset = read_dataset(table, Choosing())
         write_labelled(table, dataset, {"": np.zeros(50, int)}, Labelling(), preview=True)
-    lines = capsysbinary.readouterr().out.decode().splitlines()
+    lines = capfdbinary.readouterr().out.decode().splitlines()
     assert (len(lines), lines[1]) == (11, r"\x1b[2J,0.5,0")
 
 
