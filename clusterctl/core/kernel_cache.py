@@ -13,10 +13,11 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba.core import compiler, serialize, sigutils
@@ -43,17 +44,13 @@ class KernelCache:
                 entry = (folder / self._file_name(signature, context)).read_bytes()
                 seal, payload = entry[:32], entry[32:]
                 if seal == self._seal(payload):
-                    # Loading needs the runtime alone, not the compiler's slow-to-import registries.
-                    rtsys.initialize(context)
-                    return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
+                    return _unpacked(payload, context)
         log.info("compiling %s", self.name)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         """Keep a compiled kernel, if there is somewhere to keep it."""
-        *parts, environments = result._reduce()
-        # Restoring an environment imports its module, and some import SciPy. Empty ones go unused.
-        payload = serialize.dumps((*parts, [each for each in environments if each.consts]))
+        payload = _packed(result)
         if (folder := cache_folder()) is None:
             return
         with suppress(OSError), tempfile.TemporaryDirectory(dir=folder) as staging:
@@ -72,6 +69,27 @@ class KernelCache:
         arguments, _ = sigutils.normalize_signature(signature)
         target = (str(CORE), sys.version, context.codegen().magic_tuple(), str(arguments))
         return f"{self.name}-{hashlib.sha256(repr(target).encode()).hexdigest()[:16]}"
+
+
+def _packed(result: Any) -> bytes:
+    (name, kind, (code, bitcode)), *parts, environments = result._reduce()
+    module = result.library._get_module_for_linking()
+    named = (*module.functions, *module.global_variables)
+    symbols = [each.name for each in named if not each.is_declaration]
+    library = name, kind, (code, llvm.parse_assembly("").as_bitcode())
+    # Restoring an environment imports its module, and some import SciPy. Empty ones go unused.
+    environments = [each for each in environments if each.consts]
+    return bytes(serialize.dumps((symbols, bitcode, library, *parts, environments)))
+
+
+def _unpacked(payload: bytes, context: Any) -> Any:
+    """The kernel, ready to run. What only a compiler needs, registries and bitcode, can wait."""
+    symbols, bitcode, *parts = pickle.loads(payload)
+    rtsys.initialize(context)
+    context.codegen()._engine._defined_symbols.update(symbols)
+    result = compiler.CompileResult._rebuild(context, *parts)
+    result.library._get_module_for_linking = cache(partial(llvm.parse_bitcode, bitcode))
+    return result
 
 
 def cache_folder() -> Path | None:
