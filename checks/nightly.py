@@ -1,4 +1,4 @@
-"""Refits on 98% resamples keep their segments: python checks/nightly.py DATA_FOLDER."""
+"""98% resamples keep the whole table's segments: python checks/nightly.py DATA_FOLDER."""
 
 import subprocess
 import sys
@@ -27,7 +27,7 @@ def main(folder, scratch):
 
     worst = 0
     for method in ("kmeans", "fit-gmm"):
-        clusterctl(method, "-k", "5", "-m", old, table=resample(0))
+        clusterctl(method, "-k", "5", "-m", old, table=whole)
         before, moved = clusterctl("predict", old, table=whole), []
         for seed in range(1, RESAMPLES + 1):
             clusterctl(method, "--align-to", old, "-m", new, table=resample(seed))

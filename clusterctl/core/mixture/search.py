@@ -73,8 +73,7 @@ class Search:
         self.progress("searching", self._rounds, None)
         self._spread(by_k)
         kinds = IN_COMPANY if len(by_k) > 1 else ALONE
-        count, width = self.problem.samples[0].rows.shape
-        work, spent = (count + 20 * width) * (width + 4) ** 2, 0
+        work, spent = self._work(), 0
         if len(keys) == 1 and self._deserves_patience(keys[0]):
             self._patience[keys[0]] = RENEWED_PATIENCE
         for done in range(MOST_ROUNDS):
@@ -93,6 +92,12 @@ class Search:
     def ranked(self) -> list[Key]:
         """The candidates, best first, as they would probably stand on all the rows."""
         return sorted(self.entries, key=self._rank)
+
+    def _work(self) -> int:
+        """What an iteration costs for each cluster: the rows, the M-step, and patterns of gaps."""
+        count, width = self.problem.samples[0].rows.shape
+        inversions = int((self.trials.rows.gaps[:, 0] ** 3).sum())
+        return (count + 20 * width) * (width + 4) ** 2 + 20 * inversions
 
     def _ascend(self) -> None:
         """Grow the leader while that pays, so that no k wins by its neighbour's bad luck."""
