@@ -1,14 +1,12 @@
 """Lines and tables for people to read. Whatever a user's text holds, it is shown as text."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, TextIO
 
-# Control characters, and the marks that reverse the direction of what follows.
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from clusterctl.text import harmless
 
 
 @dataclass(frozen=True)
@@ -25,11 +23,6 @@ Part = str | Grid
 
 class Share(float):
     """A number that reads best as a percentage."""
-
-
-def harmless(text: str) -> str:
-    """The text with terminal controls spelt out."""
-    return UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def readable(value: Any) -> str:

@@ -6,7 +6,8 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from clusterctl.cli.layout import Part, harmless, print_parts
+from clusterctl.cli.layout import Part, print_parts
+from clusterctl.text import harmless
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -15,8 +15,9 @@ from clusterctl.files import arrow, uris
 from clusterctl.files.arrow import Array, Schema
 from clusterctl.files.atomic import atomic_file
 from clusterctl.files.tables import Table
-from clusterctl.files.text import delimited, harmless, json_objects
+from clusterctl.files.text import delimited, json_objects
 from clusterctl.settings.tables import Writing
+from clusterctl.text import harmless
 
 PREVIEW_ROWS = 10
 FORMATS = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".parquet": "parquet", ".pq": "parquet"}
@@ -162,4 +163,5 @@ def _write_preview(file: BinaryIO, parts: Iterable[Encoded]) -> None:
     header, lines = "", list[str]()
     for part in parts:
         header, lines = part.header.decode(), [*lines, *part.rows][:PREVIEW_ROWS]
-    file.writelines(f"{harmless(line[:-1])}\n".encode() for line in [header, *lines] if line)
+    shown = (harmless(line[:-1], keep="\t") for line in [header, *lines] if line)
+    file.writelines(f"{line}\n".encode() for line in shown)

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from clusterctl.core.profile.segments import Profile, Segment
 from clusterctl.core.profile.wording import percent
-from clusterctl.files.text import harmless
+from clusterctl.text import harmless
 
 
 class Cells(Protocol):
@@ -51,4 +51,4 @@ def profile_page(
     encoded = {words: b64encode(png).decode() for words, png in pictures.items()}
     template = environment.get_template("profile.html")
     page = template.render(profile=profile, sections=sections, pictures=encoded, notes=notes)
-    return "\n".join(map(harmless, page.split("\n")))
+    return harmless(page, keep="\n\t")

@@ -1,6 +1,5 @@
 """Cells of any type as text: for CSV, for JSON, and for a terminal."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,8 +7,6 @@ import pyarrow as pa
 
 from clusterctl.files import arrow
 from clusterctl.files.arrow import Array
-
-_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def as_text(cells: Array, decimal: str = ".") -> Array:
@@ -41,11 +38,6 @@ def json_objects(columns: dict[str, Array]) -> Array:
     for name, cells in columns.items():
         pieces += [f"{',' if pieces else '{'}{_json_string(name)}:", _as_json(cells)]
     return arrow.join([*pieces, "}"])
-
-
-def harmless(text: str) -> str:
-    """The text with its control characters spelt out, so that a terminal only shows them."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def shown(cell: str) -> str:
