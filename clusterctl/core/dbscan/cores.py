@@ -3,10 +3,10 @@
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
+from clusterctl.core.lanes import LANES, bare, each, scratch, spread, store
 from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, is_leaf
-from clusterctl.core.spatial.lanes import LANES, bare, each, scratch, spread, store
 from clusterctl.core.spatial.neighbours import SLACK
 from clusterctl.core.spatial.walk import Report, descend, near_node, search
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.hierarchy.merges import Links
+from clusterctl.core.lanes import LANES, bare
 from clusterctl.core.spatial.distances import Form, as_tiles, distances_to_tiles
 from clusterctl.core.spatial.index import Index
-from clusterctl.core.spatial.lanes import LANES, bare
 from clusterctl.core.threads import in_parallel
 
 BATCH = 16  # clusters measured together

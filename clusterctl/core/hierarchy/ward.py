@@ -15,11 +15,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.jit import kernel
-from clusterctl.core.progress import Progress, silent
-from clusterctl.core.spatial.distances import reduced_to_tile
-from clusterctl.core.spatial.index import Index
-from clusterctl.core.spatial.kdtree import Tree, build_tree, by_lane, is_leaf, right_child
-from clusterctl.core.spatial.lanes import (
+from clusterctl.core.lanes import (
     LANES,
     Lanes,
     bare,
@@ -30,6 +26,10 @@ from clusterctl.core.spatial.lanes import (
     step,
     store,
 )
+from clusterctl.core.progress import Progress, silent
+from clusterctl.core.spatial.distances import reduced_to_tile
+from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.kdtree import Tree, build_tree, by_lane, is_leaf, right_child
 from clusterctl.core.spatial.walk import DEPTH, descend, node_minima
 
 WORK = 2**28  # the most cells that one kernel call reads, so that progress moves

@@ -12,9 +12,9 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
+from clusterctl.core.lanes import LANES
 from clusterctl.core.metrics.groups import Groups
 from clusterctl.core.spatial.distances import Form, Metric, as_tiles, distances_to_tiles
-from clusterctl.core.spatial.lanes import LANES
 
 WIDE = 128  # columns, from which a product is quicker
 CACHED_CELLS = 3072  # of the tiles that a band is measured against at a time

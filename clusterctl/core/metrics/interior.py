@@ -13,11 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.progress import silent
-from clusterctl.core.spatial.distances import Form, as_tiles, distances_to_tiles, reduced_to_tile
-from clusterctl.core.spatial.index import Index
-from clusterctl.core.spatial.kdtree import by_lane
-from clusterctl.core.spatial.lanes import (
+from clusterctl.core.lanes import (
     LANES,
     bare,
     each,
@@ -28,6 +24,10 @@ from clusterctl.core.spatial.lanes import (
     smaller,
     store,
 )
+from clusterctl.core.progress import silent
+from clusterctl.core.spatial.distances import Form, as_tiles, distances_to_tiles, reduced_to_tile
+from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.kdtree import by_lane
 from clusterctl.core.spatial.neighbours import find_neighbours
 from clusterctl.core.threads import over_ranges
 

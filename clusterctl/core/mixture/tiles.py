@@ -7,8 +7,8 @@ matches BLAS on wide tables without its overhead on narrow ones.
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
+from clusterctl.core.lanes import LANES, larger, load, spread, store
 from clusterctl.core.mixture.layout import MATRIX, MEAN, SIZE
-from clusterctl.core.spatial.lanes import LANES, larger, load, spread, store
 
 TILE = 256
 LOWEST = -1e300  # the log density of a row so far out that its distance overflows

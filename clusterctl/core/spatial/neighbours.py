@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.lanes import LANES, bare, each, least, load, scratch, step, store
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import FAR, reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Points, Tree, by_lane, is_leaf
-from clusterctl.core.spatial.lanes import LANES, bare, each, least, load, scratch, step, store
 from clusterctl.core.spatial.walk import descend, near_node, reporter, search, widest_of
 
 SLACK = 1 - 1e-12  # ten weights of 0.1 make 1, however their sum is rounded

@@ -15,9 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.spatial.distances import reduced_to_tile
-from clusterctl.core.spatial.kdtree import Points, Tree, is_leaf, right_child
-from clusterctl.core.spatial.lanes import (
+from clusterctl.core.lanes import (
     LANES,
     bare,
     each,
@@ -30,6 +28,8 @@ from clusterctl.core.spatial.lanes import (
     store,
     unlike,
 )
+from clusterctl.core.spatial.distances import reduced_to_tile
+from clusterctl.core.spatial.kdtree import Points, Tree, is_leaf, right_child
 from clusterctl.core.spatial.walk import Report, descend, near_node, node_minima, search, widest_of
 
 MIXED = -1

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
+from clusterctl.core.lanes import bare
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Points
-from clusterctl.core.spatial.lanes import bare
 from clusterctl.core.spatial.neighbours import Neighbours, find_neighbours
 from clusterctl.core.spatial.outsiders import Forest, find_outsiders, just_above
 from clusterctl.core.spatial.union_find import flatten, union
