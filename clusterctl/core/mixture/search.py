@@ -96,8 +96,8 @@ class Search:
     def _work(self) -> int:
         """What an iteration costs for each cluster: the rows, the M-step, and patterns of gaps."""
         count, width = self.problem.samples[0].rows.shape
-        inversions = int((self.trials.rows.gaps[:, 0] ** 3).sum())
-        return (count + 20 * width) * (width + 4) ** 2 + 20 * inversions
+        inversions = (self.trials.rows.gaps[:, 0] ** 3).sum()
+        return int((count + 20 * width) * (width + 4) ** 2 + 20 * inversions)
 
     def _ascend(self) -> None:
         """Grow the leader while that pays, so that no k wins by its neighbour's bad luck."""
