@@ -27,8 +27,10 @@ def check_writable(path: str) -> None:
             raise DataError(f"cannot write {path}: it is a folder. Name a file in it")
         if path in STANDARD_OUTPUT:
             return
-        if Path(path).exists() and not os.access(path, os.W_OK):
-            raise DataError(f"cannot write {path}: it is read-only")
+        with suppress(FileNotFoundError):
+            Path(path).stat()  # unlike `exists`, it always reports a name that is too long
+            if not os.access(path, os.W_OK):
+                raise DataError(f"cannot write {path}: it is read-only")
         if is_stream(path):
             return
         folder = Path(os.path.realpath(path)).parent
