@@ -62,23 +62,21 @@ def open_job(
     appends: Sequence[str] | None = None,
     needs: Needs = Needs(),  # noqa: B008
     auto_scale: bool = True,
-    features_from: SavedModel[Model] | None = None,
-    page: bool = False,
     **other_outputs: str | None,
 ) -> Iterator["Job"]:
     """Check the outputs, then read the table's features.
 
     `appends` are the suffixes of a row command's new columns. Without `auto_scale`, `--scale auto`
-    means none. `page` allows an HTML report, and `other_outputs` are paths by flag (`tree=...`).
+    means none. `other_outputs` are paths by flag (`tree=...`).
     """
-    report_format(options.reporting, page=page)
+    report_format(options.reporting)
     previous = previous_model(options.aligning.align_to, options.saving.save_model)
     if (continued := options.aligning.align_to) and previous is None:
         screen.warn(f"{plain(continued)} does not exist yet: clusters are numbered anew")
     with open_checked(options, once=False, **other_outputs) as table:
         if appends is not None:
             check_labelling(table, options.labelling, appends)
-        yield Job(options, table, needs, auto_scale, previous or features_from)
+        yield Job(options, table, needs, auto_scale, previous)
 
 
 class Job:
