@@ -24,10 +24,11 @@ from benchmarks.peers import best_of
 from clusterctl.core.mixture.climb import Pace
 from clusterctl.core.mixture.em import Run, advance
 from clusterctl.core.mixture.layout import packed
-from clusterctl.files.budget import Budget
-from clusterctl.files.dataset import read_dataset
-from clusterctl.files.tables import open_table
-from clusterctl.settings.tables import Choosing, Reading
+from clusterctl.features.dataset import read_dataset
+from clusterctl.files.read.tables import open_table
+from clusterctl.files.store.budget import Budget
+from clusterctl.settings.features import Choosing
+from clusterctl.settings.reading import Reading
 
 WIDTH, K, LIMIT, GROUP_ROWS = 8, 10, 600 << 20, 250_000
 
@@ -126,7 +127,7 @@ def _bytes_sent(client):
 def _pass_costs(client, rows):
     import cloudpickle
 
-    from clusterctl.files.splitting import split
+    from clusterctl.files.read.splitting import split
     from clusterctl.workers.shards import WorkerShards
 
     sizes = []

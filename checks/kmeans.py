@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from clusterctl.core.kmeans.fit import fit_kmeans
-from clusterctl.core.lvq_training import Examples, train
+from clusterctl.core.lvq.training import Examples, train
 from clusterctl.core.metrics.external import compare
 from clusterctl.core.progress import silent
 from clusterctl.settings.kmeans import KMeansSettings

@@ -15,7 +15,7 @@ from sklearn.mixture import GaussianMixture
 
 from clusterctl.core.mixture.fit import fit_gmm
 from clusterctl.core.mixture.model import Mixture
-from clusterctl.core.selection import select_k
+from clusterctl.core.selection.mixtures import select_k
 from clusterctl.settings.mixture import MixtureSettings
 from clusterctl.settings.selection import SelectionSettings
 

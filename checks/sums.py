@@ -11,7 +11,7 @@ from importlib import import_module
 
 import llvmlite.binding as llvm
 
-from clusterctl.core import kernel_cache
+from clusterctl.core.jit import cache as kernel_cache
 
 
 def current_kernels():

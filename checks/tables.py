@@ -15,10 +15,12 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from clusterctl.errors import DataError
-from clusterctl.files.dataset import read_dataset
-from clusterctl.files.rows import write_labelled
-from clusterctl.files.tables import open_table
-from clusterctl.settings.tables import Choosing, Labelling, Reading
+from clusterctl.features.dataset import read_dataset
+from clusterctl.files.read.tables import open_table
+from clusterctl.files.write.rows import write_labelled
+from clusterctl.settings.features import Choosing
+from clusterctl.settings.reading import Reading
+from clusterctl.settings.writing import Labelling
 
 # Each table's rows, its number of features, and the numeric columns that must not be among them.
 REAL = {

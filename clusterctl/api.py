@@ -16,7 +16,7 @@ from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.result import MixtureFit
 from clusterctl.core.model import Model
 from clusterctl.core.profile.segments import Profile, profile_clusters
-from clusterctl.core.selection import Selection, select_k
+from clusterctl.core.selection.mixtures import Selection, select_k
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.threads import set_threads
 from clusterctl.errors import ClusterctlError, DataError, FitError, UsageError

@@ -15,10 +15,12 @@ def with_clusterctl(path):
     _start_quickly()
     import numpy as np
 
-    from clusterctl.files.dataset import read_dataset
-    from clusterctl.files.rows import write_labelled
-    from clusterctl.files.tables import open_table
-    from clusterctl.settings.tables import Choosing, Labelling, Reading
+    from clusterctl.features.dataset import read_dataset
+    from clusterctl.files.read.tables import open_table
+    from clusterctl.files.write.rows import write_labelled
+    from clusterctl.settings.features import Choosing
+    from clusterctl.settings.reading import Reading
+    from clusterctl.settings.writing import Labelling
 
     with open_table(Reading(data=path)) as table:
         dataset = read_dataset(table, Choosing())

@@ -15,11 +15,11 @@ from clusterctl.core.arrays import NOISE, Columns, Floats
 from clusterctl.core.drift import Change, Tally, compare, tally
 from clusterctl.core.model import Model
 from clusterctl.errors import DriftError
-from clusterctl.files.dataset import read_dataset
+from clusterctl.features.dataset import read_dataset
 from clusterctl.files.models import SavedModel
-from clusterctl.files.reports import write_json
-from clusterctl.files.rows import Applied, apply_model, check_labelling
-from clusterctl.files.tables import Table
+from clusterctl.files.read.tables import Table
+from clusterctl.files.write.reports import write_json
+from clusterctl.files.write.rows import Applied, apply_model, check_labelling
 from clusterctl.settings.applying import OutlierSettings
 from clusterctl.settings.jobs import Options
 

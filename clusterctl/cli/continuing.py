@@ -16,8 +16,8 @@ from clusterctl.core.alignment import (
 )
 from clusterctl.core.model import Model
 from clusterctl.errors import DataError
+from clusterctl.features.dataset import Dataset
 from clusterctl.files import uris
-from clusterctl.files.dataset import Dataset
 from clusterctl.files.models import SavedModel, load_model
 from clusterctl.text import listed
 

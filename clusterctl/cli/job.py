@@ -41,13 +41,13 @@ from clusterctl.core.blocks import Blocks
 from clusterctl.core.digest import cluster_sizes
 from clusterctl.core.model import Model, renumber
 from clusterctl.core.scaling import Scaling, choose_scaling
-from clusterctl.files.dataset import Dataset, Needs, read_dataset
-from clusterctl.files.features import Features
+from clusterctl.features.dataset import Dataset, Needs, read_dataset
+from clusterctl.features.features import Features
 from clusterctl.files.models import SavedModel, save_model
-from clusterctl.files.reports import write_json
-from clusterctl.files.rows import check_labelling, write_labelled
-from clusterctl.files.tables import Table
+from clusterctl.files.read.tables import Table
 from clusterctl.files.uris import plain
+from clusterctl.files.write.reports import write_json
+from clusterctl.files.write.rows import check_labelling, write_labelled
 from clusterctl.settings.jobs import Options
 from clusterctl.settings.options import Settings
 

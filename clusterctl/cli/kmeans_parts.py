@@ -10,10 +10,10 @@ from clusterctl.cli.starting import starting_centres
 from clusterctl.core.arrays import Floats
 from clusterctl.core.kmeans.fit import KMeansFit
 from clusterctl.core.kmeans.model import KMeans
-from clusterctl.core.kmeans.selection import Ranking
+from clusterctl.core.selection.kmeans import Ranking
 from clusterctl.errors import UsageError
-from clusterctl.files.atomic import atomic_file
-from clusterctl.files.reports import json_line
+from clusterctl.files.write.atomic import atomic_file
+from clusterctl.files.write.reports import json_line
 from clusterctl.settings.kmeans import STARTS, KMeansOutputs, KMeansSettings
 
 if TYPE_CHECKING:

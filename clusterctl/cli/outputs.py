@@ -12,15 +12,15 @@ from clusterctl.cli.resources import budget_of, distributed
 from clusterctl.cli.screen import screen
 from clusterctl.errors import UsageError
 from clusterctl.files import uris
-from clusterctl.files.atomic import atomic_file, check_writable
-from clusterctl.files.reports import write_delimited, write_json
+from clusterctl.files.write.atomic import atomic_file, check_writable
+from clusterctl.files.write.reports import write_delimited, write_json
 from clusterctl.settings.jobs import Options, Reporting
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from clusterctl.core.blocks import Block, Blocks
-    from clusterctl.files.tables import Table
+    from clusterctl.files.read.tables import Table
 
 Picture = Callable[[], "Figure"]  # called only if a picture was asked for
 
@@ -42,7 +42,7 @@ def open_checked(
     options: Options, *, once: bool = False, **others: str | None
 ) -> Iterator["Table"]:
     """Open the table, having made sure of `check_outputs` and that no output would destroy it."""
-    from clusterctl.files.tables import open_table
+    from clusterctl.files.read.tables import open_table
 
     check_outputs(options, **others)
     budget, address = budget_of(options), options.distributing.scheduler

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from clusterctl import machine
 from clusterctl.cli.screen import screen
 from clusterctl.errors import UsageError
-from clusterctl.files.budget import DRAWING, LEAST, Budget
+from clusterctl.files.store.budget import DRAWING, LEAST, Budget
 from clusterctl.settings.jobs import Options
 
 if TYPE_CHECKING:
-    from clusterctl.files.tables import Table
+    from clusterctl.files.read.tables import Table
 
 MEMORY_SHARE = 0.75
 
@@ -39,7 +39,7 @@ def distributed(table: "Table", address: str | None) -> Iterator[None]:
     if find_spec("distributed") is None:
         raise UsageError("--scheduler needs the dask extra: pip install 'clusterctl[dask]'")
     screen.progress("connecting", 0, None)
-    from clusterctl.files.splitting import split
+    from clusterctl.files.read.splitting import split
     from clusterctl.workers.connection import connect
 
     with connect(address, table.budget) as spread:

@@ -9,7 +9,7 @@ import threading
 from typing import NoReturn
 
 from clusterctl.cli.screen import screen
-from clusterctl.files.atomic import discard_unfinished
+from clusterctl.files.write.atomic import discard_unfinished
 
 
 def end_quietly_on_signals() -> None:

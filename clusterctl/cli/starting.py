@@ -9,9 +9,9 @@ from clusterctl.core.arrays import Floats
 from clusterctl.core.model import Model
 from clusterctl.errors import DataError, UsageError
 from clusterctl.files.models import load_model
-from clusterctl.files.tables import open_table
+from clusterctl.files.read.tables import open_table
 from clusterctl.settings.options import MAX_CLUSTERS
-from clusterctl.settings.tables import Reading
+from clusterctl.settings.reading import Reading
 
 
 def is_model(path: str) -> bool:

@@ -9,8 +9,8 @@ from clusterctl.cli.layout import Grid, Part, Share, counted, readable
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.model import Model
 from clusterctl.core.scaling import Scaling
-from clusterctl.files.dataset import Dataset
-from clusterctl.files.features import Features
+from clusterctl.features.dataset import Dataset
+from clusterctl.features.features import Features
 from clusterctl.text import listed
 
 MOST_CLUSTERS = 40

@@ -9,7 +9,7 @@ from clusterctl.core.arrays import Floats
 from clusterctl.core.blocks import Blocks
 from clusterctl.core.columns import ColumnStats, describe
 from clusterctl.errors import DataError
-from clusterctl.settings.tables import ScaleRule
+from clusterctl.settings.features import ScaleRule
 
 LOPSIDED = 10  # the ratio of the widest column to the median one, above which `auto` standardises
 QUARTILE_SAMPLE = 200_000

@@ -11,9 +11,9 @@ import numpy as np
 from clusterctl.core.digest import Digest
 from clusterctl.core.model import Model
 from clusterctl.errors import DataError
+from clusterctl.features.features import Features
 from clusterctl.files import uris
-from clusterctl.files.features import Features
-from clusterctl.files.reports import write_json
+from clusterctl.files.write.reports import write_json
 
 M = TypeVar("M", bound=Model, covariant=True)
 

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from clusterctl.settings.features import Choosing, Weighting
 from clusterctl.settings.options import Settings, option, parse_size
-from clusterctl.settings.tables import Choosing, Labelling, Reading, Weighting
+from clusterctl.settings.reading import Reading
+from clusterctl.settings.writing import Labelling
 
 
 @dataclass(frozen=True, kw_only=True)

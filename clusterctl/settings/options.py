@@ -52,6 +52,11 @@ def option(default: T, help: str, **details: Any) -> T:
     return field(default=default, metadata={"option": Option(help, **details)})
 
 
+def column_list(help: str, short: str | None = None) -> tuple[str, ...]:
+    """An option that lists columns. Commas are split later, since a name may contain one."""
+    return option((), help, short=short, metavar="COLUMNS", repeatable=True)
+
+
 def flag(name: str) -> str:
     """The command-line spelling of a field's name."""
     return f"-{name}" if name == "k" else f"--{name.replace('_', '-')}"

@@ -12,8 +12,8 @@ from distributed.comm import CommClosedError
 from distributed.versions import VersionMismatchWarning
 
 from clusterctl.errors import ClusterError, UsageError
-from clusterctl.files.budget import Budget
-from clusterctl.files.splitting import Spread
+from clusterctl.files.read.splitting import Spread
+from clusterctl.files.store.budget import Budget
 from clusterctl.workers import local, tasks
 from clusterctl.workers.shards import WorkerShards
 

@@ -20,7 +20,7 @@ import dask
 from distributed import Scheduler, Worker
 
 from clusterctl.errors import ClusterError
-from clusterctl.files.budget import Budget
+from clusterctl.files.store.budget import Budget
 
 LOOPBACK = "127.0.0.1"
 

@@ -14,7 +14,7 @@ import cloudpickle
 from distributed import Client, Future
 
 from clusterctl.errors import ClusterError
-from clusterctl.files.shards import Shards
+from clusterctl.files.store.shards import Shards
 from clusterctl.workers import tasks
 
 T = TypeVar("T")

@@ -5,11 +5,13 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from clusterctl.files import delimited
-from clusterctl.files.dataset import Needs, read_dataset
-from clusterctl.files.rows import write_labelled
-from clusterctl.files.tables import open_table
-from clusterctl.settings.tables import Choosing, Labelling, Reading
+from clusterctl.features.dataset import Needs, read_dataset
+from clusterctl.files.read import delimited
+from clusterctl.files.read.tables import open_table
+from clusterctl.files.write.rows import write_labelled
+from clusterctl.settings.features import Choosing
+from clusterctl.settings.reading import Reading
+from clusterctl.settings.writing import Labelling
 
 
 class Desk:

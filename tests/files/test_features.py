@@ -5,10 +5,10 @@ import pyarrow as pa
 import pytest
 
 from clusterctl.errors import DataError, UsageError
-from clusterctl.files.dataset import Needs, read_dataset, read_labels, rows_as_text
-from clusterctl.files.features import Features
-from clusterctl.files.names import Names
-from clusterctl.settings.tables import Choosing
+from clusterctl.features.dataset import Needs, read_dataset, read_labels, rows_as_text
+from clusterctl.features.features import Features
+from clusterctl.files.read.names import Names
+from clusterctl.settings.features import Choosing
 
 ROWS = 40
 X = np.random.default_rng(0).normal(size=ROWS).round(3).tolist()

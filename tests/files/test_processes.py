@@ -81,8 +81,11 @@ READ_AND_EXIT = """
 import os, sys
 from clusterctl.cli.main import _start_quickly
 _start_quickly()
-from clusterctl.files import dataset, parquet, tables
-from clusterctl.settings.tables import Choosing, Reading
+from clusterctl.features import dataset
+from clusterctl.files.read import parquet
+from clusterctl.files.read import tables
+from clusterctl.settings.features import Choosing
+from clusterctl.settings.reading import Reading
 for _ in range(25):
     if (child := os.fork()) == 0:
         with tables.open_table(Reading(data=sys.argv[1])) as table:

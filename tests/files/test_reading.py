@@ -10,8 +10,8 @@ import pytest
 from pyarrow import parquet
 
 from clusterctl.errors import DataError, UsageError
-from clusterctl.files import records
-from clusterctl.settings.tables import Reading
+from clusterctl.files.read import records
+from clusterctl.settings.reading import Reading
 
 PLAIN = "name,x,y\nann,1.5,7\nbob,2.25,-3\ncy,4,12\n"
 NUMBERS = {"x": [1.5, 2.25, 4], "y": [7, -3, 12]}

@@ -13,11 +13,12 @@ import pytest
 from pyarrow import parquet
 
 from clusterctl.errors import DataError, UsageError
-from clusterctl.files.atomic import atomic_file, check_writable, discard_unfinished
-from clusterctl.files.dataset import read_dataset
-from clusterctl.files.features import Features
-from clusterctl.files.rows import apply_model, fill_gaps, write_arrays, write_labelled
-from clusterctl.settings.tables import Choosing, Labelling, Writing
+from clusterctl.features.dataset import read_dataset
+from clusterctl.features.features import Features
+from clusterctl.files.write.atomic import atomic_file, check_writable, discard_unfinished
+from clusterctl.files.write.rows import apply_model, fill_gaps, write_arrays, write_labelled
+from clusterctl.settings.features import Choosing
+from clusterctl.settings.writing import Labelling, Writing
 
 IDS = ["007", "07", "1e3", "1234567890123456789012"]
 TEXT = f'id,land,x\n{IDS[0]},NA,1.50\n{IDS[1]},"a, b",NA\n{IDS[2]},"",3e0\n{IDS[3]},"q""",+4\n'
@@ -109,7 +110,7 @@ def test_the_input_can_be_replaced_but_not_lost(desk):
 
 
 def test_chunks_of_any_size_meet_their_rows(desk, small_parts, monkeypatch):
-    monkeypatch.setattr("clusterctl.files.usable.block_rows", lambda width: 11)
+    monkeypatch.setattr("clusterctl.features.usable.block_rows", lambda width: 11)
     text = "t,x\n" + "".join(f"a,{'' if at % 7 < 4 else at}\n" for at in range(200))
 
     def new(rows):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from clusterctl.core.lvq import fit_lvq
-from clusterctl.core.lvq_training import Examples, train
+from clusterctl.core.lvq.training import Examples, train
 from clusterctl.core.progress import silent
 from clusterctl.errors import FitError
 from clusterctl.settings.lvq import LvqSettings

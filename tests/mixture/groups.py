@@ -5,7 +5,7 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
 from clusterctl.core.mixture.fit import fit_gmm
-from clusterctl.core.selection import select_k
+from clusterctl.core.selection.mixtures import select_k
 from clusterctl.settings.mixture import MixtureSettings
 from clusterctl.settings.selection import SelectionSettings
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from clusterctl.errors import ClusterError
-from clusterctl.files.budget import Budget
+from clusterctl.files.store.budget import Budget
 from clusterctl.workers import connection, shards
 
 

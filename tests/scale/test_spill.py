@@ -12,13 +12,15 @@ import pytest
 from pyarrow import parquet
 
 from clusterctl.core.blocks import _drawn
-from clusterctl.files import spill
-from clusterctl.files.budget import LEAST, Budget
-from clusterctl.files.dataset import read_dataset
-from clusterctl.files.rows import write_labelled
-from clusterctl.files.spill import Shelf
-from clusterctl.files.tables import open_table
-from clusterctl.settings.tables import Choosing, Labelling, Reading
+from clusterctl.features.dataset import read_dataset
+from clusterctl.files.read.tables import open_table
+from clusterctl.files.store import spill
+from clusterctl.files.store.budget import LEAST, Budget
+from clusterctl.files.store.spill import Shelf
+from clusterctl.files.write.rows import write_labelled
+from clusterctl.settings.features import Choosing
+from clusterctl.settings.reading import Reading
+from clusterctl.settings.writing import Labelling
 
 # At the least limit that is accepted, no row stays in memory.
 ON_DISK = "--memory-limit", LEAST

@@ -11,12 +11,14 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from clusterctl.errors import DataError
-from clusterctl.files import splitting
-from clusterctl.files.dataset import read_dataset
-from clusterctl.files.rows import write_labelled
-from clusterctl.files.shards import Shards
-from clusterctl.files.tables import open_table
-from clusterctl.settings.tables import Choosing, Labelling, Reading
+from clusterctl.features.dataset import read_dataset
+from clusterctl.files.read import splitting
+from clusterctl.files.read.tables import open_table
+from clusterctl.files.store.shards import Shards
+from clusterctl.files.write.rows import write_labelled
+from clusterctl.settings.features import Choosing
+from clusterctl.settings.reading import Reading
+from clusterctl.settings.writing import Labelling
 
 
 class Listed(Shards):

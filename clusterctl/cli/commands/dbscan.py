@@ -7,9 +7,9 @@ from clusterctl.cli.command import command
 from clusterctl.cli.measuring import distance_unit, is_geographic, may_scale
 from clusterctl.cli.screen import screen
 from clusterctl.settings.dbscan import DbscanPictures, DbscanSettings
+from clusterctl.settings.features import Weighting
 from clusterctl.settings.jobs import FITTING, Aligning, Options, Saving
 from clusterctl.settings.metric import as_length
-from clusterctl.settings.tables import Weighting
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,7 +33,7 @@ def dbscan(settings: DbscanSettings, pictures: DbscanPictures, options: Options)
     """
     from clusterctl.cli.job import open_job
     from clusterctl.core.dbscan import fit_dbscan
-    from clusterctl.files.dataset import Needs
+    from clusterctl.features.dataset import Needs
 
     geographic, auto_scale = is_geographic(settings, options), may_scale(settings, settings.eps)
     needs = Needs(geographic=geographic, row_bytes=60, cell_bytes=80)

@@ -10,7 +10,7 @@ from clusterctl.errors import UsageError
 from clusterctl.settings.dendrogram import DendrogramOutputs, DendrogramSettings
 from clusterctl.settings.jobs import FITTING, Options
 from clusterctl.settings.options import flag
-from clusterctl.settings.tables import Writing
+from clusterctl.settings.writing import Writing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,8 +34,8 @@ def dendrogram(settings: DendrogramSettings, outputs: DendrogramOutputs, options
     """
     from clusterctl.cli.job import open_job
     from clusterctl.core.hierarchy.fit import fit_dendrogram
-    from clusterctl.files.dataset import Needs
-    from clusterctl.files.rows import write_arrays
+    from clusterctl.features.dataset import Needs
+    from clusterctl.files.write.rows import write_arrays
 
     _check(settings, outputs, options)
     names = () if outputs.leaf_names is None else (outputs.leaf_names,)
@@ -64,7 +64,7 @@ def dendrogram(settings: DendrogramSettings, outputs: DendrogramOutputs, options
 
 def _check(settings: DendrogramSettings, outputs: DendrogramOutputs, options: Options) -> None:
     """Refuse, before the work, what cannot be written."""
-    from clusterctl.files.output import Output
+    from clusterctl.files.write.formats import Output
 
     Output.of(Writing(output=outputs.tree))
     Output.of(options.labelling)
@@ -81,7 +81,7 @@ def _deliver(
 
     from clusterctl.cli.outputs import PREVIEW_HINT, previewing, write_picture
     from clusterctl.cli.summary import about_fit
-    from clusterctl.files.rows import write_arrays
+    from clusterctl.files.write.rows import write_arrays
 
     top = float(fit.merges.height.max(initial=0))
     facts: dict[str, object] = {"linkage": settings.linkage, "top_height": top}

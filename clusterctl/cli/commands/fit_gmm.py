@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from clusterctl.cli.command import command
 from clusterctl.cli.screen import screen
+from clusterctl.settings.features import Weighting
 from clusterctl.settings.jobs import FITTING, Aligning, Distributing, Options, Saving
 from clusterctl.settings.mixture import MixtureOutputs, MixtureSettings
-from clusterctl.settings.tables import Weighting
 
 
 @command(*FITTING, Weighting, Saving, Aligning, Distributing, kind="gmm")
@@ -23,7 +23,7 @@ def fit_gmm(settings: MixtureSettings, outputs: MixtureOutputs, options: Options
     from clusterctl.cli.job import open_job
     from clusterctl.cli.mixture import fitting, words
     from clusterctl.core.mixture import fit as core
-    from clusterctl.files.dataset import Needs
+    from clusterctl.features.dataset import Needs
 
     needs = Needs(gaps=True, carried=(outputs.truth,) if outputs.truth else ())
     appends = ["", "_p0"] if outputs.proba else [""]

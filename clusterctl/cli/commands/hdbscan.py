@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 from clusterctl.cli.command import command
 from clusterctl.cli.measuring import distance_unit, is_geographic, may_scale
 from clusterctl.cli.screen import screen
+from clusterctl.settings.features import Weighting
 from clusterctl.settings.hdbscan import HdbscanOutputs, HdbscanSettings
 from clusterctl.settings.jobs import FITTING, Aligning, Options, Saving
-from clusterctl.settings.tables import Weighting, Writing
+from clusterctl.settings.writing import Writing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,9 +35,9 @@ def hdbscan(settings: HdbscanSettings, outputs: HdbscanOutputs, options: Options
     from clusterctl.cli.job import open_job
     from clusterctl.core.hdbscan.export import tree_table
     from clusterctl.core.hdbscan.fit import fit_hdbscan
-    from clusterctl.files.dataset import Needs
-    from clusterctl.files.output import Output
-    from clusterctl.files.rows import write_arrays
+    from clusterctl.features.dataset import Needs
+    from clusterctl.files.write.formats import Output
+    from clusterctl.files.write.rows import write_arrays
 
     Output.of(Writing(output=outputs.tree))  # refuses an unknown format before the work
     with open_job(

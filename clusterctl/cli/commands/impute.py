@@ -3,7 +3,8 @@
 from clusterctl.cli.command import command
 from clusterctl.cli.screen import screen
 from clusterctl.settings.jobs import Applying, Limiting, Options, Running, Summarising
-from clusterctl.settings.tables import Labelling, Reading
+from clusterctl.settings.reading import Reading
+from clusterctl.settings.writing import Labelling
 
 
 @command(
@@ -25,8 +26,8 @@ def impute(options: Options) -> None:
     from clusterctl.cli.layout import counted
     from clusterctl.cli.mixture.saved import load_mixture
     from clusterctl.cli.outputs import PREVIEW_HINT, open_checked, previewing
-    from clusterctl.files.reports import write_json
-    from clusterctl.files.rows import fill_gaps
+    from clusterctl.files.write.reports import write_json
+    from clusterctl.files.write.rows import fill_gaps
 
     model, features = load_mixture(options.applying.model, "impute")
     output = options.labelling.output

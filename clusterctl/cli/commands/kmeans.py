@@ -5,9 +5,9 @@ from functools import partial
 
 from clusterctl.cli.command import command
 from clusterctl.cli.screen import screen
+from clusterctl.settings.features import Weighting
 from clusterctl.settings.jobs import FITTING, Aligning, Distributing, Options, Saving
 from clusterctl.settings.kmeans import STARTS, KMeansOutputs, KMeansSettings
-from clusterctl.settings.tables import Weighting
 
 
 @command(*FITTING, Weighting, Saving, Aligning, Distributing, kind="kmeans")

@@ -6,9 +6,9 @@ from clusterctl.cli.command import command
 from clusterctl.cli.layout import Share, counted
 from clusterctl.cli.screen import screen
 from clusterctl.errors import UsageError
+from clusterctl.settings.features import Weighting
 from clusterctl.settings.jobs import FITTING, Aligning, Options, Saving
 from clusterctl.settings.lvq import LvqSettings
-from clusterctl.settings.tables import Weighting
 from clusterctl.text import listed
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def lvq(settings: LvqSettings, options: Options) -> None:
 
     from clusterctl.cli.job import open_job
     from clusterctl.core.lvq import Lvq, fit_lvq
-    from clusterctl.files.dataset import Needs
+    from clusterctl.features.dataset import Needs
 
     with open_job(
         options, appends=["", "_class"], needs=Needs(carried=(column,), row_bytes=10, cell_bytes=60)

@@ -7,7 +7,7 @@ from clusterctl.cli.screen import screen
 from clusterctl.errors import DataError
 from clusterctl.settings.jobs import Applying, Options, Running
 from clusterctl.settings.mixture import SampleSettings
-from clusterctl.settings.tables import Labelling
+from clusterctl.settings.writing import Labelling
 
 BATCH_CELLS = 2**19
 
@@ -25,7 +25,7 @@ def sample(settings: SampleSettings, options: Options) -> None:
     from clusterctl.cli.mixture.saved import load_mixture
     from clusterctl.cli.outputs import PREVIEW_HINT, check_outputs, previewing
     from clusterctl.core.arrays import Columns
-    from clusterctl.files.rows import write_arrays
+    from clusterctl.files.write.rows import write_arrays
 
     check_outputs(options)
     model, features = load_mixture(options.applying.model, "sample")

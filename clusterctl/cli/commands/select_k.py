@@ -2,9 +2,9 @@
 
 from clusterctl.cli.command import command
 from clusterctl.errors import UsageError
+from clusterctl.settings.features import Weighting
 from clusterctl.settings.jobs import REPORTING, Distributing, Options, Saving
 from clusterctl.settings.selection import SelectionOutputs, SelectionSettings
-from clusterctl.settings.tables import Weighting
 
 
 @command(*REPORTING, Weighting, Saving, Distributing)
@@ -21,7 +21,7 @@ def select_k(settings: SelectionSettings, outputs: SelectionOutputs, options: Op
     """
     from clusterctl.cli.job import open_job
     from clusterctl.cli.mixture.choosing import choose_kmeans, choose_mixture
-    from clusterctl.files.dataset import Needs
+    from clusterctl.features.dataset import Needs
 
     mixtures = settings.method == "gmm"
     if not mixtures and "reg" in options.given:

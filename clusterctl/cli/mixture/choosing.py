@@ -10,8 +10,8 @@ from clusterctl.cli.mixture import words
 from clusterctl.cli.outputs import Picture, Report, write_picture
 from clusterctl.cli.screen import screen
 from clusterctl.core.mixture.shapes import in_words
-from clusterctl.core.selection import Candidate, select_k
-from clusterctl.files.atomic import atomic_file
+from clusterctl.core.selection.mixtures import Candidate, select_k
+from clusterctl.files.write.atomic import atomic_file
 from clusterctl.settings.kmeans import Criterion, KMeansSettings
 from clusterctl.settings.mixture import MixtureSettings
 from clusterctl.settings.selection import HIGHER_IS_BETTER, SelectionSettings
@@ -48,8 +48,8 @@ def choose_kmeans(job: Job, settings: SelectionSettings, print_k: bool) -> None:
     """Rank k-means partitions, save the winner, and report."""
     from clusterctl.cli.kmeans_parts import ranking_picture
     from clusterctl.core.kmeans.fit import fit_kmeans
-    from clusterctl.core.kmeans.selection import rank_ks
-    from clusterctl.core.stability import kmeans_stability
+    from clusterctl.core.selection.kmeans import rank_ks
+    from clusterctl.core.selection.stability import kmeans_stability
 
     typed = {name: getattr(settings, name) for name in job.options.given & {"max_iter", "tol"}}
     own = KMeansSettings(k=settings.k, seed=settings.seed, **typed)

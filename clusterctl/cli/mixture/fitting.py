@@ -14,8 +14,8 @@ from clusterctl.core.blocks import Block
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.result import MixtureFit, Step
 from clusterctl.errors import DataError
-from clusterctl.files.atomic import atomic_file
-from clusterctl.files.reports import json_line
+from clusterctl.files.write.atomic import atomic_file
+from clusterctl.files.write.reports import json_line
 from clusterctl.settings.mixture import STARTS, MixtureOutputs, MixtureSettings
 
 if TYPE_CHECKING:

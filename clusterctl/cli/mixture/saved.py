@@ -2,7 +2,7 @@
 
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.errors import DataError
-from clusterctl.files.features import Features
+from clusterctl.features.features import Features
 from clusterctl.files.models import load_model
 
 

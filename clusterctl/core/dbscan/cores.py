@@ -3,7 +3,7 @@
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
-from clusterctl.core.lanes import LANES, bare, each, scratch, spread, store
+from clusterctl.core.jit.lanes import LANES, bare, each, scratch, spread, store
 from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, is_leaf

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Ints
-from clusterctl.core.lanes import LANES, bare, each, scratch, spread, step, store, unlike
+from clusterctl.core.jit.lanes import LANES, bare, each, scratch, spread, step, store, unlike
 from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, is_leaf, right_child

@@ -10,8 +10,8 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.hierarchy.merges import Links
-from clusterctl.core.lanes import bare
-from clusterctl.core.prefetch import AHEAD, prefetch
+from clusterctl.core.jit.lanes import bare
+from clusterctl.core.jit.prefetch import AHEAD, prefetch
 from clusterctl.core.spatial.union_find import find
 
 LIGHT = -1

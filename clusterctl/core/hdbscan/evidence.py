@@ -13,7 +13,7 @@ import numpy as np
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.hdbscan.levels import Levels
 from clusterctl.core.hdbscan.trees import sums_under
-from clusterctl.core.lanes import bare
+from clusterctl.core.jit.lanes import bare
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.neighbours import core_distances
 

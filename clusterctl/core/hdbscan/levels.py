@@ -14,7 +14,7 @@ from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.hdbscan.components import components
 from clusterctl.core.hdbscan.trees import children, contract, least_under
 from clusterctl.core.hierarchy.merges import Links
-from clusterctl.core.lanes import bare
+from clusterctl.core.jit.lanes import bare
 from clusterctl.errors import DataError
 
 SLACK = 1 - 1e-12  # ten weights of 0.1 make 1, however their sum is rounded

@@ -10,7 +10,7 @@ import numpy as np
 
 from clusterctl.core.arrays import NOISE, Floats, Ints
 from clusterctl.core.hierarchy.merges import Links
-from clusterctl.core.lanes import bare
+from clusterctl.core.jit.lanes import bare
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.nearest import nearest

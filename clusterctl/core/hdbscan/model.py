@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from clusterctl.core.arrays import NOISE, Bools, Columns, Floats, Ints, as_rows
 from clusterctl.core.hdbscan.levels import CondensedTree
 from clusterctl.core.hierarchy.groups import gathered, smallest_rows
-from clusterctl.core.lanes import bare
+from clusterctl.core.jit.lanes import bare
 from clusterctl.core.model import Model
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
-from clusterctl.core.lanes import bare
+from clusterctl.core.jit.lanes import bare
 
 
 def contract(parent: Ints, kept: Bools) -> tuple[Ints, Ints, Ints]:

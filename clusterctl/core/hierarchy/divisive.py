@@ -15,7 +15,7 @@ import numpy as np
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.hierarchy.merges import Links
 from clusterctl.core.jit import kernel
-from clusterctl.core.lanes import bare, step
+from clusterctl.core.jit.lanes import bare, step
 from clusterctl.core.progress import Progress
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.threads import in_parallel

@@ -11,7 +11,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.hierarchy.merges import Links
-from clusterctl.core.lanes import bare, step
+from clusterctl.core.jit.lanes import bare, step
 from clusterctl.core.spatial.union_find import find
 
 

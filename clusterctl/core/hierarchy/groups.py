@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.lanes import bare
+from clusterctl.core.jit.lanes import bare
 from clusterctl.core.model import numbers_by_size
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.threads import in_parallel

@@ -11,7 +11,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.hierarchy.groups import gathered
-from clusterctl.core.lanes import bare
+from clusterctl.core.jit.lanes import bare
 from clusterctl.core.spatial.union_find import find
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.hierarchy.merges import Links
-from clusterctl.core.lanes import LANES, bare
+from clusterctl.core.jit.lanes import LANES, bare
 from clusterctl.core.spatial.distances import Form, as_tiles, distances_to_tiles
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.threads import in_parallel

@@ -16,7 +16,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.jit import kernel
-from clusterctl.core.lanes import (
+from clusterctl.core.jit.lanes import (
     LANES,
     Lanes,
     bare,

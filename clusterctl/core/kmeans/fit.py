@@ -10,10 +10,10 @@ from clusterctl.core.arrays import Floats, as_rows
 from clusterctl.core.blocks import Blocks, as_blocks
 from clusterctl.core.kmeans.lloyd import Partition
 from clusterctl.core.kmeans.model import KMeans
-from clusterctl.core.kmeans.selection import Ranking, rank_ks
 from clusterctl.core.kmeans.starts import finish, starts
 from clusterctl.core.model import numbers_by_size
 from clusterctl.core.progress import Progress, silent
+from clusterctl.core.selection.kmeans import Ranking, rank_ks
 from clusterctl.errors import UsageError
 from clusterctl.settings.kmeans import Criterion, KMeansSettings
 

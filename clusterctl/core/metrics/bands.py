@@ -12,7 +12,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
-from clusterctl.core.lanes import LANES
+from clusterctl.core.jit.lanes import LANES
 from clusterctl.core.metrics.groups import Groups
 from clusterctl.core.spatial.distances import Form, Metric, as_tiles, distances_to_tiles
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.lanes import (
+from clusterctl.core.jit.lanes import (
     LANES,
     bare,
     each,

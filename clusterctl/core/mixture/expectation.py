@@ -12,7 +12,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
-from clusterctl.core.lanes import LANES
+from clusterctl.core.jit.lanes import LANES
 from clusterctl.core.mixture.densities import are_diagonal, as_spheres
 from clusterctl.core.mixture.gaps import Rows, fill, precisions_of
 from clusterctl.core.mixture.layout import MATRIX, MEAN, SIZE

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
-from clusterctl.core.lanes import LANES, larger, load, smaller, spread, store, tally
+from clusterctl.core.jit.lanes import LANES, larger, load, smaller, spread, store, tally
 from clusterctl.core.mixture.layout import MATRIX
 from clusterctl.core.mixture.matrices import ROUNDING
 from clusterctl.core.mixture.tiles import LOG_TAU

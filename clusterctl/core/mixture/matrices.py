@@ -10,7 +10,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.jit import kernel
-from clusterctl.core.lanes import LANES, load, store
+from clusterctl.core.jit.lanes import LANES, load, store
 
 ROUNDING = 1e-15
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from clusterctl.core.arrays import Columns, Floats, Ints, as_rows
 from clusterctl.core.blocks import block_rows
-from clusterctl.core.lanes import LANES
+from clusterctl.core.jit.lanes import LANES
 from clusterctl.core.mixture.densities import densities_of
 from clusterctl.core.mixture.expectation import PerRow, expect
 from clusterctl.core.mixture.gaps import by_pattern, fill, precisions_of

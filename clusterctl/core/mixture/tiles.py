@@ -11,7 +11,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
-from clusterctl.core.lanes import LANES, Lanes, larger, load, spread, store
+from clusterctl.core.jit.lanes import LANES, Lanes, larger, load, spread, store
 from clusterctl.core.mixture.layout import MATRIX, MEAN, SIZE
 
 TILE = 256

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.lanes import bare, step
+from clusterctl.core.jit.lanes import bare, step
 
 ODD = 0x2545F4914F6CDD1D  # any large odd number with well mixed bits
 

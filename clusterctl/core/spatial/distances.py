@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from clusterctl.core.arrays import Floats
-from clusterctl.core.lanes import LANES, Lanes, bare, larger, load, spread, step, store
+from clusterctl.core.jit.lanes import LANES, Lanes, bare, larger, load, spread, step, store
 from clusterctl.core.spatial.squares import add_squares
 from clusterctl.core.threads import over_ranges
 from clusterctl.errors import DataError

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.lanes import LANES, bare, load, scratch, step, tally
+from clusterctl.core.jit.lanes import LANES, bare, load, scratch, step, tally
 from clusterctl.core.spatial.distances import empty_tiles
 from clusterctl.core.spatial.quickselect import select_lowest
 from clusterctl.core.threads import in_parallel, thread_count

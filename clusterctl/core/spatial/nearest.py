@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
-from clusterctl.core.lanes import LANES, Lanes, bare, each, larger, least, load, step
+from clusterctl.core.jit.lanes import LANES, Lanes, bare, each, larger, least, load, step
 from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, by_lane, is_leaf, precedes

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.lanes import LANES, bare, each, least, load, scratch, step, store
+from clusterctl.core.jit.lanes import LANES, bare, each, least, load, scratch, step, store
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import FAR, reduced_to_tile
 from clusterctl.core.spatial.index import Index

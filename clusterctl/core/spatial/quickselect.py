@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.lanes import bare, step
+from clusterctl.core.jit.lanes import bare, step
 
 
 @bare

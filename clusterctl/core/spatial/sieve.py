@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from clusterctl.core.arrays import Floats
-from clusterctl.core.lanes import LANES, each, load, lowest, scratch, step
+from clusterctl.core.jit.lanes import LANES, each, load, lowest, scratch, step
 from clusterctl.core.spatial.kdtree import Tree
 from clusterctl.core.spatial.vectors import address, call, keep_rolled, on_stack, repeated
 

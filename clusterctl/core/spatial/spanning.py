@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
-from clusterctl.core.lanes import bare
+from clusterctl.core.jit.lanes import bare
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Points

@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from clusterctl.core.lanes import LANES, LANES_TYPE
+from clusterctl.core.jit.lanes import LANES, LANES_TYPE
 from clusterctl.core.spatial.vectors import (
     address,
     call,

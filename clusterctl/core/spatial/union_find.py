@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from clusterctl.core.lanes import bare, step
+from clusterctl.core.jit.lanes import bare, step
 
 Parents = NDArray[np.signedinteger[Any]]
 

@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.lanes import LANES, larger, least, load, smaller, spread, step
+from clusterctl.core.jit.lanes import LANES, larger, least, load, smaller, spread, step
 from clusterctl.core.progress import Progress
 from clusterctl.core.spatial.distances import NARROW, accumulate
 from clusterctl.core.spatial.kdtree import Tree, least_in_nodes, right_child

@@ -1,1 +1,0 @@
-"""The work of `clusterctl profile`: reading a labelled table, and the forms of its report."""

@@ -1,0 +1,161 @@
+"""Learning vector quantization: prototypes that carry a class, and move to keep classes apart.
+
+They start as each class's k-means centres, and then learn from one row at a time.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from clusterctl.core.arrays import Columns, Floats, Ints, as_rows, as_weights
+from clusterctl.core.kmeans.fit import fit_kmeans
+from clusterctl.core.kmeans.lloyd import TooFewRowsError
+from clusterctl.core.kmeans.model import KMeans
+from clusterctl.core.lvq.training import Examples, train
+from clusterctl.core.model import numbers_by_size
+from clusterctl.core.progress import Progress, silent
+from clusterctl.errors import DataError, FitError
+from clusterctl.settings.kmeans import KMeansSettings
+from clusterctl.settings.lvq import LvqSettings
+from clusterctl.settings.options import MAX_CLUSTERS
+from clusterctl.text import quoted
+
+MOST_EPOCHS = 100
+ENOUGH_STEPS = 1_000_000
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Lvq(KMeans):
+    """Centres, here called prototypes, each of which stands for a class."""
+
+    kind = "lvq"
+
+    classes: tuple[str, ...]  # k
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.classes) != len(self.clusters):
+            raise DataError("there must be one class for each prototype")
+
+    def classify(self, rows: ArrayLike) -> list[str]:
+        """The class of each row's nearest prototype."""
+        return list(self.label(as_rows(rows))["_class"])
+
+    def label(self, rows: Floats) -> Columns:
+        positions, _ = self._nearest(rows)
+        return {"": self.clusters[positions], "_class": np.array(self.classes, object)[positions]}
+
+    def renumbered(self, numbers: Ints) -> Self:
+        classes = tuple(self.classes[position] for position in np.argsort(numbers))
+        return replace(super().renumbered(numbers), classes=classes)
+
+    def in_words(self) -> str:
+        return f"LVQ with {len(self.clusters):,} prototypes of {len(set(self.classes)):,} classes."
+
+    def per_cluster(self) -> Columns:
+        return {"class": np.array(self.classes, object), "prototype": self.centers}
+
+
+@dataclass(frozen=True)
+class LvqFit:
+    """A trained model, and how it does on its training rows."""
+
+    model: Lvq
+    accuracy: float
+    recalls: dict[str, float]  # the accuracy within each class
+    epochs: int
+    warnings: list[str]
+
+
+def fit_lvq(
+    data: ArrayLike,
+    classes: ArrayLike,
+    settings: LvqSettings = LvqSettings(),
+    *,
+    names: Sequence[str] | None = None,
+    weights: ArrayLike | None = None,
+    start: Lvq | None = None,
+    progress: Progress = silent,
+) -> LvqFit:
+    """Train on n × d rows and n classes: any values, or positions in `names` with -1 for unknown.
+
+    A class starts from its prototypes in `start`, if that has as many as the settings ask for.
+    """
+    examples, names = _examples(data, classes, names, weights)
+    rows, codes, counts = examples
+    if len(names) * settings.prototypes > MAX_CLUSTERS:
+        raise FitError(
+            f"{len(names):,} classes × {settings.prototypes:,} prototypes is over the limit of "
+            f"{MAX_CLUSTERS:,}: check --class-column, or lower --prototypes"
+        )
+    groups = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+    firsts: list[Floats] = []
+    for name, group in zip(names, groups, strict=True):
+        progress("placing prototypes", len(firsts), len(names))
+        firsts.append(_first_prototypes(rows[group], counts[group], name, settings, start))
+    points = np.ascontiguousarray(np.concatenate(firsts))
+    owners = np.repeat(range(len(names)), list(map(len, firsts)))
+    usual = min(-(-ENOUGH_STEPS // len(rows)), MOST_EPOCHS)
+    epochs = usual if settings.epochs is None else settings.epochs
+    train(examples, points, owners, settings, epochs, progress)
+
+    model = Lvq(
+        clusters=np.arange(len(points)), centers=points, classes=tuple(names[i] for i in owners)
+    )
+    winners = model.predict(rows)
+    right, totals = (
+        np.bincount(codes, counts * (owners[winners] == codes)),
+        np.bincount(codes, counts),
+    )
+    recalls = dict(zip(names, (right / totals).tolist(), strict=True))
+    short = [
+        name for name, own in zip(names, firsts, strict=True) if len(own) < settings.prototypes
+    ]
+    numbers = numbers_by_size(np.bincount(winners, counts, len(points)), points)
+    accuracy = float(right.sum() / totals.sum())
+    return LvqFit(model.renumbered(numbers), accuracy, recalls, epochs, _warnings(short, recalls))
+
+
+def _examples(
+    data: ArrayLike, classes: ArrayLike, names: Sequence[str] | None, weights: ArrayLike | None
+) -> tuple[Examples, list[str]]:
+    """The rows that have a class and a weight, and the names of their classes."""
+    rows, given = as_rows(data), np.asarray(classes)
+    if given.shape != (len(rows),):
+        raise DataError(f"expected one class for each of {len(rows):,} rows")
+    counts = as_weights(weights, len(rows))
+    known = (counts > 0) & (names is None or given >= 0)
+    present, codes = np.unique(given[known], return_inverse=True)
+    if len(present) < 2:
+        raise FitError(f"LVQ needs 2 or more classes, not {len(present)}: check --class-column")
+    called = [str(each) if names is None else names[each] for each in present]
+    return Examples(np.ascontiguousarray(rows[known]), codes, counts[known]), called
+
+
+def _first_prototypes(
+    rows: Floats, weights: Floats, name: str, settings: LvqSettings, start: Lvq | None
+) -> Floats:
+    """One class's k-means centres: fewer than asked, if it has fewer distinct rows."""
+    if start is not None and start.classes.count(name) == settings.prototypes:
+        return start.centers[[each == name for each in start.classes]]
+    plan = KMeansSettings(k=min(settings.prototypes, len(rows)), n_init=1, seed=settings.seed)
+    try:
+        return fit_kmeans(rows, plan, weights=weights).model.centers
+    except TooFewRowsError:
+        return np.unique(rows, axis=0)
+
+
+def _warnings(short: list[str], recalls: dict[str, float]) -> list[str]:
+    lost = [name for name, recall in recalls.items() if not recall]
+    troubles = {
+        "too few distinct rows for --prototypes, so one prototype for each": short,
+        "no training row is classified correctly": lost,
+    }
+    return [
+        f"class{'es' * (len(names) > 1)} {quoted(names, 10)}: {trouble}"
+        for trouble, names in troubles.items()
+        if names
+    ]

@@ -1,0 +1,208 @@
+"""From a table to blocks: survey the columns, choose the features, keep the usable rows."""
+
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from operator import attrgetter
+
+import numpy as np
+
+from clusterctl.core.arrays import Bools, Floats, Ints
+from clusterctl.core.blocks import Blocks
+from clusterctl.core.columns import describe
+from clusterctl.core.progress import Progress, silent
+from clusterctl.core.threads import in_parallel
+from clusterctl.errors import DataError
+from clusterctl.features.categories import Categories, merged
+from clusterctl.features.features import Features
+from clusterctl.features.plan import Needs, NoFeaturesError, Plan
+from clusterctl.features.survey import MAX_LEVELS, Survey, survey_table
+from clusterctl.features.usable import UsableRows
+from clusterctl.files.read.numbers import cell_error, check_units, require_numbers
+from clusterctl.files.read.parts import Part
+from clusterctl.files.read.tables import Table
+from clusterctl.files.store.budget import COLUMN
+from clusterctl.files.store.shards import Shards, blocks_of
+from clusterctl.files.text import as_text
+from clusterctl.settings.features import Choosing
+from clusterctl.text import quoted
+
+__all__ = [
+    "Categories",
+    "Dataset",
+    "Needs",
+    "NoFeaturesError",
+    "read_dataset",
+    "read_labels",
+    "rows_as_text",
+]
+
+LABEL_BYTES = 48  # for each row of a carried column, while its parts are merged
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A table's usable rows, and an account of the rest."""
+
+    features: Features
+    blocks: Blocks
+    rows: int  # in the table, usable or not
+    left_out: dict[str, str]  # the reason for each column that is not a feature
+    missing_share: Floats  # of each feature, before skipping or filling
+    carried: dict[str, Categories]  # of the usable rows, by the name that was asked for
+    text: dict[str, Categories]  # with Needs.text: the other columns that have few values
+    warnings: tuple[str, ...]
+    shards: Shards[UsableRows]  # what `blocks` is made of
+
+    @property
+    def skipped_count(self) -> int:
+        """How many rows are not in `blocks`."""
+        return self.rows - self.blocks.count
+
+    @cached_property
+    def skipped(self) -> Ints:
+        """Their positions, for a method that holds every row."""
+        return np.flatnonzero(~np.concatenate(_masks(self.shards)))
+
+    @property
+    def has_embedding(self) -> bool:
+        """Whether any column is a list of numbers."""
+        return bool(self.features.embeddings)
+
+
+def read_dataset(
+    table: Table,
+    choosing: Choosing,
+    needs: Needs = Needs(),
+    *,
+    weights: str | None = None,
+    features: Features | None = None,
+    progress: Progress = silent,
+) -> Dataset:
+    """Read a table for a fit, in one pass. `features`, from a saved model, replaces the choice."""
+    plan = Plan(table, choosing, needs, weights, features)
+    carried = list(plan.carried.values())
+    survey = survey_table(table, plan.numeric, carried, text=needs.text, progress=progress)
+    if not survey.rows:
+        raise DataError(f"{table.label} has no rows")
+    own = plan.features(survey)
+    _check_cells(table, survey, own)
+    if plan.weights:
+        _check_weights(table, survey, plan.weights)
+    warnings = (*table.warnings, *plan.warnings(survey, own))
+    _check_room(table, survey.rows, own.width, needs)
+    categories = survey.each(attrgetter("categories")) if carried or needs.text else []
+    # A worker's pieces stay whole, in case it has to do this again.
+    convert = partial(UsableRows, features=own, weights=plan.weights, consume=not table.remote)
+    shards = survey.shards.map(convert)
+    counts, gaps = _accounts(table, shards, own, plan.weights)
+    if features is None and choosing.missing == "mean":
+        means = describe(blocks_of(shards, counts, own.width)).mean
+        own = replace(own, missing="mean", fill=tuple(means.tolist()))
+        shards = shards.map(partial(UsableRows.mapped, transform=partial(_filled, own)))
+    kept = np.concatenate(_masks(shards)) if categories else np.empty(0, bool)
+    found = {
+        name: merged([each[name] for each in categories], kept)
+        for name in (table.names if categories else ())
+        if (name not in own.columns and all(name in each for each in categories)) or name in carried
+    }
+    return Dataset(
+        replace(features, missing=own.missing) if features else own,
+        blocks_of(shards, counts, own.width),
+        survey.rows,
+        {name: plan.left_out[name] for name in table.names if name in plan.left_out},
+        gaps / survey.rows,
+        {asked: found[name] for asked, name in plan.carried.items()},
+        {n: c for n, c in found.items() if n not in carried and len(c.names) <= MAX_LEVELS},
+        warnings,
+        shards,
+    )
+
+
+def read_labels(table: Table, names: Sequence[str]) -> list[Categories]:
+    """Columns as the categories of every row, for a table that need have no features."""
+    own = [table.find.one(name, "") for name in names]
+    survey = survey_table(table, {}, own, text=False, progress=silent)
+    _check_room(table, survey.rows, 0, Needs(carried=tuple(own)))
+    every, categories = np.ones(survey.rows, bool), survey.each(attrgetter("categories"))
+    return [merged([each[name] for each in categories], every) for name in own]
+
+
+def rows_as_text(table: Table, dataset: Dataset, positions: Iterable[int]) -> list[dict[str, str]]:
+    """Every cell of the usable rows at these positions. No other row is parsed."""
+    rows = np.delete(np.arange(dataset.rows), dataset.skipped)[list(positions)]
+    starts = np.cumsum([0, *map(len, _masks(dataset.shards))])
+
+    def cells_in(job: tuple[Part, int, int]) -> dict[int, dict[str, str]]:
+        part, start, stop = job
+        if not len(here := rows[(start <= rows) & (rows < stop)]):
+            return {}
+        columns = part.only(here - start).read(table.names).columns
+        texts = {name: as_text(column).to_pylist() for name, column in columns.items()}
+        return {row: {n: texts[n][at] or "" for n in texts} for at, row in enumerate(here.tolist())}
+
+    jobs = zip(table.parts(table.names), starts, starts[1:], strict=False)
+    found = ChainMap(*in_parallel(cells_in, jobs))
+    return [found[row] for row in rows.tolist()]
+
+
+def _check_room(table: Table, rows: int, width: int, needs: Needs) -> None:
+    each = needs.row_bytes + width * needs.cell_bytes + len(needs.carried) * LABEL_BYTES
+    remedy = "use fewer rows. fit-gmm (without --truth), kmeans and select-k take any number"
+    table.budget.require(rows * each, f"holding all {rows:,} rows of {table.label}", remedy)
+    samples = min(width * COLUMN, 3 * 8 * width * rows)
+    table.budget.require(samples, f"a fit to {width:,} features", "use fewer columns")
+
+
+def _check_cells(table: Table, survey: Survey, features: Features) -> None:
+    for name in features.columns:
+        tally, width = survey.tallies[name], features.embeddings.get(name)
+        if (
+            tally.strays
+            or (tally.low <= tally.high and tally.widths != ({width} if width else set()))
+            or (name in features.log and tally.low <= -1)
+            or (features.missing == "error" and tally.numbers < survey.rows)
+        ):
+            _locate(table, features.columns, features.read)
+        check_units(name, tally.units)
+
+
+def _check_weights(table: Table, survey: Survey, name: str) -> None:
+    na = table.na(name)
+
+    def check(part: Part) -> None:
+        cells = part.read([name])
+        values = require_numbers(cells, name, na)
+        if len(wrong := np.nonzero(~(values >= 0) | (values.ndim > 1))[0]):
+            raise cell_error(cells, name, int(wrong[0]), "is not a weight: a number, 0 or more")
+
+    tally = survey.tallies[name]
+    if tally.numbers < survey.rows or tally.low < 0 or tally.widths:
+        _locate(table, [name], check)
+
+
+def _locate(table: Table, names: Sequence[str], check: Callable[[Part], object]) -> None:
+    """Read again, strictly, to name the cell behind a fault that the survey only counted."""
+    table.shards.fetch(lambda shard: sum(1 for _ in in_parallel(check, shard.parts(names))))
+    raise DataError(f"{table.label} changed while it was being read")
+
+
+def _accounts(
+    table: Table, shards: Shards[UsableRows], features: Features, weights: str | None
+) -> tuple[list[int], Floats]:
+    """Each shard's usable rows, and each feature's gaps. There must be something to fit."""
+    accounts = shards.fetch(UsableRows.account)
+    if not any(account.count for account in accounts):
+        raise DataError(f"no row of {table.label} has values in {quoted(features.columns)}")
+    if not any(account.weighty for account in accounts):
+        raise DataError(f"every weight in column {weights!r} is zero")
+    return [each.count for each in accounts], np.sum([each.gaps for each in accounts], axis=0)
+
+
+def _masks(shards: Shards[UsableRows]) -> list[Bools]:
+    return [mask for own in shards.fetch(lambda rows: list(rows.masks())) for mask in own]
+
+
+def _filled(features: Features, rows: Floats) -> Floats:
+    return features.usable(rows)[0]

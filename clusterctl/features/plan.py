@@ -1,0 +1,147 @@
+"""The options' say in the choice of features: before the table is read, and after."""
+
+from dataclasses import dataclass, replace
+
+from clusterctl.errors import DataError, UsageError
+from clusterctl.features import choosing as rules
+from clusterctl.features.codes import check_codes
+from clusterctl.features.features import Features, Missing
+from clusterctl.features.survey import Survey
+from clusterctl.features.totals import check_totals
+from clusterctl.files.read.tables import Table
+from clusterctl.files.text import shown
+from clusterctl.settings.features import Choosing
+from clusterctl.text import listed, quoted
+
+
+class NoFeaturesError(DataError):
+    """A table with nothing to cluster."""
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a command asks of the table."""
+
+    gaps: bool = False  # the method can marginalise, so rows may keep their NaN
+    geographic: bool = False  # the features are latitude and longitude, in that order
+    carried: tuple[str, ...] = ()  # columns to return as categories, and never to cluster
+    text: bool = False  # also return every other column that has few distinct values
+    # The peak memory of a method that holds every row: for each row, and for each of its features.
+    row_bytes: int = 0
+    cell_bytes: int = 0
+
+
+class Plan:
+    """The columns in play. Wrong names are refused here, before any row is read."""
+
+    def __init__(
+        self,
+        table: Table,
+        options: Choosing,
+        needs: Needs,
+        weights: str | None,
+        saved: Features | None,
+    ) -> None:
+        if options.missing == "marginalize" and not needs.gaps and not saved:
+            raise UsageError("--missing marginalize is for mixtures: use skip or mean")
+        self.table, self.options, self.needs = table, options, needs
+        if saved and saved.missing == "marginalize" and not needs.gaps:
+            saved = replace(saved, missing="skip")
+        self.saved = saved.matched(table) if saved else None
+        self.carried = {name: table.find.one(name, "") for name in needs.carried}
+        self.weights = table.find.one(weights, "for --weights") if weights else None
+        self.left_out: dict[str, str] = {}
+        self.named = bool(options.columns or needs.geographic or saved)
+        self.candidates = list(self.saved.columns) if self.saved else self._candidates()
+        self.logged = [table.find.select([text], "--log") for text in options.log]
+
+    @property
+    def numeric(self) -> dict[str, tuple[str, ...]]:
+        """The columns to read as numbers, each with its codes for missing."""
+        names = [*self.candidates, *([self.weights] if self.weights else [])]
+        return {name: self.table.na(name) for name in names} | (self.saved.na if self.saved else {})
+
+    def features(self, survey: Survey) -> Features:
+        """The features, now that the columns' contents are known. Means are left to fill in."""
+        if self.saved:
+            return self.saved
+        if not self.named:
+            self.left_out |= rules.unsuitable(self.table, survey, self.candidates)
+        elif self.needs.text:
+            reasons = rules.unsuitable(self.table, survey, self.candidates)
+            self.left_out |= {
+                n: why for n, why in reasons.items() if why in (rules.TEXT, rules.MIXED)
+            }
+        names = self._remaining(self.candidates)
+        for name in names:
+            if (
+                survey.tallies[name].low > survey.tallies[name].high
+                and not survey.tallies[name].strays
+            ):
+                raise DataError(f"column {name!r} of {self.table.label} is empty")
+        missing = self._missing_rule()
+        if self.options.missing == "auto" and missing == "skip":
+            names = self._without_gappy(survey, names)
+        for group in self.logged:
+            if not set(group) & set(names):
+                reason = self.left_out.get(group[0], "not chosen")
+                raise DataError(f"--log names {group[0]!r}, which is not a feature ({reason})")
+        logged = {name for group in self.logged for name in group}
+        return Features(
+            tuple(names),
+            tuple(name for name in names if name in logged),
+            missing,
+            na={name: codes for name in names if (codes := self.table.na(name))},
+            embeddings={n: max(widths) for n in names if (widths := survey.tallies[n].widths)},
+        )
+
+    def warnings(self, survey: Survey, features: Features) -> list[str]:
+        """What to tell the user about the columns. A likely code or total may be an error."""
+        mixed = [
+            f"column {name!r} is left out: it has {reason}, such as "
+            f"{shown(survey.tallies[name].examples[0])}. Correct it, or confirm with -x"
+            for name, reason in self.left_out.items()
+            if reason in (rules.MIXED, rules.WITH_UNITS) and not self.needs.text
+        ]
+        named = bool(self.options.columns or self.saved)
+        codes = check_codes(survey, features.columns, named=named)
+        return mixed + codes + check_totals(survey, features.columns, named=named)
+
+    def _candidates(self) -> list[str]:
+        table, options = self.table, self.options
+        if not self.named:
+            self.left_out |= rules.bookkeeping(table)
+        self.left_out |= dict.fromkeys(table.find.select(options.exclude, "--exclude"), "excluded")
+        self.left_out |= dict.fromkeys(self.carried.values(), "labels")
+        self.left_out |= {self.weights: "weights"} if self.weights else {}
+        names = self._remaining(table.find.select(options.columns, "--columns") or [*table.names])
+        if self.needs.geographic:
+            return rules.coordinates(table, names, named=bool(options.columns))
+        return names
+
+    def _remaining(self, names: list[str]) -> list[str]:
+        if remaining := [name for name in names if name not in self.left_out]:
+            return remaining
+        reasons = [f"{name!r} ({reason})" for name, reason in self.left_out.items()]
+        raise NoFeaturesError(
+            f"{self.table.label} has no numeric column to cluster. Left out: "
+            f"{listed(reasons, 8)}. Name columns with -c"
+            + (", or check --delimiter" if self.table.dialect else "")
+        )
+
+    def _missing_rule(self) -> Missing:
+        if self.options.missing == "auto":
+            return "marginalize" if self.needs.gaps else "skip"
+        return "marginalize" if self.options.missing == "mean" else self.options.missing
+
+    def _without_gappy(self, survey: Survey, names: list[str]) -> list[str]:
+        clean = [name for name in names if not survey.tallies[name].strays]  # the rest are errors
+        gappy = rules.too_gappy(survey, clean, spare_empty=not self.named)
+        if gappy and (self.named or len(gappy) == len(names)):
+            raise DataError(
+                f"over {rules.MAX_SKIPPED:.0%} of the rows have gaps, mostly in {quoted(gappy)} "
+                f"({rules.gap_share(survey, gappy[0])}). Leave those columns out, "
+                "or say --missing skip or --missing mean"
+            )
+        self.left_out |= {name: rules.gap_share(survey, name) for name in gappy}
+        return self._remaining(names)

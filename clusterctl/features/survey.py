@@ -1,0 +1,258 @@
+"""One pass over a table: each column's numbers, and a tally of what else it holds."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from operator import attrgetter
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from clusterctl.core.arrays import Bools, Floats
+from clusterctl.core.blocks import add
+from clusterctl.core.progress import Progress
+from clusterctl.core.threads import in_parallel
+from clusterctl.features.categories import Categories, categorise
+from clusterctl.files import arrow
+from clusterctl.files.arrow import Array
+from clusterctl.files.read.notation import ZERO_PADDED, is_number
+from clusterctl.files.read.numbers import Numbers, from_text, read_floats, read_numbers
+from clusterctl.files.read.parts import Cells, Part
+from clusterctl.files.read.tables import Table
+from clusterctl.files.store.shards import Shards
+from clusterctl.files.store.spill import Shelf
+from clusterctl.files.text import as_text
+
+T = TypeVar("T")
+
+FEW = 3  # spellings of stray text
+GLANCE = 64  # cells of a long column that can show it to be text
+GOLDEN = 0.618034
+MAX_LEVELS = 1000  # beyond which a text column is free text, not categories
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What a column holds. Tallies of parts add."""
+
+    numbers: int = 0
+    strays: int = 0
+    near_misses: int = 0
+    low: float = np.inf
+    high: float = -np.inf
+    sum: float = 0.0
+    whole: bool = True
+    zero_padded: bool = False
+    widths: frozenset[int] = frozenset()  # of its lists
+    units: frozenset[str] = frozenset()
+    examples: tuple[str, ...] = ()  # of its strays: more than FEW only if there are more
+
+    @classmethod
+    def of_each(cls, values: Floats) -> list["Tally"]:
+        """The tallies of the columns of m × d numbers and gaps."""
+        gaps = np.isnan(values)
+        gappy = gaps.any()
+        counts = len(values) - (gaps.sum(axis=0) if gappy else np.zeros(values.shape[1], int))
+        sums = (np.where(gaps, 0.0, values) if gappy else values).sum(axis=0)
+        low = np.fmin.reduce(values, axis=0, initial=np.inf)
+        high = np.fmax.reduce(values, axis=0, initial=-np.inf)
+        whole = np.floor(low) == low
+        whole[whole] = _whole(values[:, whole])
+        figures = zip(*(each.tolist() for each in (counts, low, high, sums, whole)), strict=True)
+        return [cls(count, 0, 0, *rest) for count, *rest in figures]
+
+    @classmethod
+    def of(cls, column: Array, numbers: Numbers) -> "Tally":
+        """The tally of one part's cells, of any kind."""
+        values, strays = numbers.values, numbers.strays
+        (tally,) = cls.of_each(values.reshape(-1, 1))
+        examples = as_text(arrow.take(column, strays[:50])).to_pylist() if len(strays) else []
+        return replace(
+            tally,
+            numbers=len(values) - int(np.count_nonzero(_gaps(values))),
+            strays=len(strays),
+            near_misses=numbers.near_misses,
+            zero_padded=tally.whole and arrow.is_text(column) and _zero_padded(column),
+            widths=frozenset(values.shape[1:]),
+            units=numbers.units,
+            examples=_few(examples),
+        )
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.numbers + other.numbers,
+            self.strays + other.strays,
+            self.near_misses + other.near_misses,
+            min(self.low, other.low),
+            max(self.high, other.high),
+            self.sum + other.sum,
+            self.whole and other.whole,
+            self.zero_padded or other.zero_padded,
+            self.widths | other.widths,
+            self.units | other.units,
+            _few(self.examples + other.examples),
+        )
+
+
+@dataclass(frozen=True)
+class Piece:
+    """What is kept of one part."""
+
+    count: int
+    numbers: dict[str, Floats]  # of the columns that have any
+    categories: dict[str, Categories]
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that its arrays take."""
+        codes = [each.codes for each in self.categories.values()]
+        return sum(array.nbytes for array in (*self.numbers.values(), *codes))
+
+    def column(self, name: str) -> Floats:
+        """A column's numbers, NaN for every other cell."""
+        return self.numbers[name] if name in self.numbers else np.full(self.count, np.nan)
+
+    def gaps(self, name: str) -> Bools:
+        """Which rows lack a column, or any number of its list."""
+        return _gaps(self.column(name))
+
+
+@dataclass
+class Surveyed:
+    """One shard's numbers, and a tally for each column."""
+
+    table: Table
+    pieces: Shelf[Piece]
+    tallies: dict[str, Tally]
+    rows: int = 0
+
+    def __sizeof__(self) -> int:  # which is how Dask weighs what a worker holds
+        return self.pieces.held
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A table's numbers, wherever they are, and a tally for each column."""
+
+    rows: int
+    tallies: dict[str, Tally]
+    shards: Shards[Surveyed]
+
+    def each(self, function: Callable[[Piece], T]) -> list[T]:
+        """The function's value on every piece, in order."""
+        values = self.shards.fetch(lambda shard: list(shard.pieces.each(function)))
+        return [value for own in values for value in own]
+
+    def total(self, summarise: Callable[[Piece], T]) -> T:
+        """The sum of every piece's summary."""
+        sums: list[T] = self.shards.fetch(lambda own: reduce(add, own.pieces.each(summarise)))
+        return reduce(add, sums)
+
+
+def survey_table(
+    table: Table,
+    na: dict[str, tuple[str, ...]],
+    carried: Sequence[str],
+    *,
+    text: bool,
+    progress: Progress,
+) -> Survey:
+    """Read the columns in `na` as numbers, and the `carried` ones as categories.
+
+    With `text`, so are all the columns that have few distinct values.
+    """
+    names = list(table.names if text else dict.fromkeys([*na, *carried]))
+    look = partial(_look, names, na, {name: table.na(name) for name in carried}, text)
+    progress("reading", 0, None)
+    shards = table.shards.map(partial(_survey, names, na, look, table.shards.reporting(progress)))
+    rows, tallies = zip(*shards.fetch(attrgetter("rows", "tallies")), strict=True)
+    return Survey(sum(rows), reduce(_added, tallies), shards)
+
+
+def _survey(
+    names: list[str],
+    numeric: Iterable[str],
+    look: Callable[[Part], tuple[Piece, dict[str, Tally]]],
+    progress: Progress,
+    table: Table,
+) -> Surveyed:
+    shard = Surveyed(table, Shelf(table.budget.shelf()), dict.fromkeys(numeric, Tally()))
+    for piece, tallies in in_parallel(look, table.parts(names)):
+        shard.rows += piece.count
+        shard.tallies = _added(shard.tallies, tallies)
+        shard.pieces.append(piece, piece.nbytes)
+        progress("reading", shard.rows, None)
+    return shard
+
+
+def _added(tallies: dict[str, Tally], more: dict[str, Tally]) -> dict[str, Tally]:
+    return {name: tally + more[name] for name, tally in tallies.items()}
+
+
+def _look(
+    names: list[str],
+    na: dict[str, tuple[str, ...]],
+    carried: dict[str, tuple[str, ...]],
+    text: bool,
+    part: Part,
+) -> tuple[Piece, dict[str, Tally]]:
+    cells = part.read(names, na.keys() - carried.keys())
+    floats, values = read_floats(cells, na)
+    tallies = dict(zip(floats, Tally.of_each(values), strict=True))
+    piece = Piece(cells.count, dict(zip(floats, values.T, strict=True)), {})
+    tallies |= _wordy(cells, na) if cells.count > 8 * GLANCE else {}
+    for name, column in cells.columns.items():
+        if name in na and name not in tallies:
+            numbers = read_numbers(cells, name, na[name])
+            tallies[name] = Tally.of(column, numbers)
+            if tallies[name].low <= tallies[name].high:
+                piece.numbers[name] = numbers.values
+        tally = tallies.get(name) or Tally()
+        if name in carried or (text and tally.whole and not arrow.is_list(column)):
+            found = categorise(
+                column, carried.get(name, ()), None if name in carried else MAX_LEVELS
+            )
+            if found:
+                piece.categories[name] = found
+    return piece, tallies
+
+
+def _wordy(cells: Cells, na: dict[str, tuple[str, ...]]) -> dict[str, Tally]:
+    """Estimated tallies of the columns in which scattered cells show much text and no number.
+
+    One stray rules a column out as a feature. How many there are only decides what is said of it.
+    """
+    columns = {name: cells.columns[name] for name in na}
+    names = [name for name, column in columns.items() if arrow.holds_text(column)]
+    if not names:
+        return {}
+    rows = (np.arange(GLANCE) * GOLDEN % 1 * cells.count).astype(np.int64)  # with no period
+    sample = pa.concat_arrays([as_text(arrow.take(columns[name], rows)) for name in names])
+    numbers = from_text(sample, None, [code for name in names for code in na[name]])
+    blank = np.isnan(numbers.values).reshape(-1, GLANCE).all(axis=1)
+    tallies, texts = {}, sample.to_pylist()
+    for at in np.flatnonzero(blank).tolist():
+        strays = [texts[cell] for cell in numbers.strays[numbers.strays // GLANCE == at].tolist()]
+        if 4 * len(strays) >= GLANCE and not any(map(is_number, _few(strays))):
+            count = cells.count * len(strays) // GLANCE
+            tallies[names[at]] = Tally(strays=count, examples=_few(strays))
+    return tallies
+
+
+def _gaps(values: Floats) -> Bools:
+    gaps = np.isnan(values)
+    return gaps if gaps.ndim == 1 else np.asarray(gaps.any(axis=1))
+
+
+def _whole(values: Floats) -> Bools:
+    with np.errstate(invalid="ignore"):  # Parquet can hold signalling NaNs
+        return ~np.asarray((np.floor(values) < values).any(axis=0))
+
+
+def _zero_padded(cells: Array) -> bool:
+    return bool(arrow.matches(as_text(cells[:2000]), ZERO_PADDED).any())
+
+
+def _few(examples: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(examples))[: FEW + 1]

@@ -1,0 +1,1 @@
+"""Reading tables: from files, folders, pipes and stores to batches of cells."""

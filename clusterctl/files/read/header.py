@@ -1,0 +1,145 @@
+"""Finding the header among a text file's first rows, or finding that there is none.
+
+The lower rows show which columns hold numbers. The header is the row above the data with the most
+words over those columns; anything above it is a title. Numbers are names only if they are years or
+count evenly, and the cells below them do not.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from clusterctl.files.read.notation import MISSING, is_bare, is_number
+
+SAMPLE_COLUMNS = 100
+YEARS = range(1800, 2101)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row that is not blank, and the bytes that it spans."""
+
+    cells: list[str]  # without padding
+    titles: list[str]  # as written
+    start: int
+    stop: int
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0].startswith("#")
+
+
+def usual_width(rows: list[Row]) -> tuple[int, int]:
+    """The commonest number of cells, the larger of equals, and how many rows have it."""
+    counts = Counter(len(row.cells) for row in rows)
+    return max(counts.items(), key=lambda item: (item[1], item[0]))
+
+
+class Layout:
+    """What the first rows show: how wide the table is, and which columns hold numbers."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows = rows
+        self.width, _ = usual_width(rows)
+        usual = [row.cells for row in rows if len(row.cells) == self.width]
+        self.body = list(zip(*usual[len(usual) // 2 :], strict=True))  # by column, below any titles
+        self.used = max(at + 1 for at, column in enumerate(self.body) if any(column))
+        self.numeric = [
+            at for at, cells in enumerate(self.body[:SAMPLE_COLUMNS]) if _numeric(cells)
+        ]
+
+    def header(self, rows: list[Row]) -> Row | None:
+        """Which of these rows names the columns, if any does."""
+        data = next((at for at, row in enumerate(rows) if self._is_full_data(row)), None)
+        if data is None:
+            full = (row for row in rows if self._fits(row) and 2 * row.filled > self.used)
+            row = next(full, rows[0])
+            return None if self._is_data(row) and not self._labels(row) else row
+        above = rows[:data]
+        best = max(filter(self._fits, above), key=self._merit, default=None)
+        words = self._words(best) if best else 0
+        if 2 * words <= len(self.numeric) and self._labels(rows[data]):
+            return rows[data]
+        if words:
+            return best
+        # A header of the wrong width is an error to report, not a title to pass over.
+        misfits = (row for row in above if not self._fits(row) and not row.is_comment)
+        return next((row for row in misfits if row.filled > 1), None)
+
+    def first_data_row(self) -> Row:
+        """The first row of a table that has no header."""
+        return next(row for row in self.rows if self._fits(row))
+
+    def bare(self, width: int, start: int) -> tuple[bool, ...]:
+        """For each column, whether its cells from this byte on are bare numbers or gaps."""
+        rows = (row.cells for row in self.rows if row.start >= start and len(row.cells) == width)
+        columns = [set(column) - MISSING for column in zip(*rows, strict=True)] or [set()] * width
+        return tuple(bool(cells) and all(map(is_bare, cells)) for cells in columns)
+
+    def titles(self, header: Row) -> list[str]:
+        """The header's cells, lined up with the columns."""
+        if self._lacks_corner(header):
+            return ["", *header.titles]
+        if not self._fits(header):
+            return header.titles
+        return [*header.titles, *[""] * self.width][: self.width]
+
+    def doubts(self, header: Row) -> bool:
+        """Whether the header is numbers, other than a series of years."""
+        labels = self._labels(header) if self._is_data(header) else []
+        return bool(labels) and (len(labels) < 2 or labels[0] not in YEARS)
+
+    def _fits(self, row: Row) -> bool:
+        spans = len(row.cells) >= self.used and not any(row.cells[self.width :])
+        return spans or self._lacks_corner(row)
+
+    def _lacks_corner(self, row: Row) -> bool:
+        """Whether this is a header as R writes it, with no cell above the row names."""
+        names = self.body[0]
+        if not 1 < len(row.cells) == self.used - 1 or len(set(names)) < max(len(names), 2):
+            return False
+        counted = all(a.isdecimal() and b == str(int(a[:18]) + 1) for a, b in pairwise(names))
+        return counted or 0 not in self.numeric
+
+    def _over_numbers(self, row: Row) -> list[str]:
+        cells = (row.cells[at] for at in self.numeric if at < len(row.cells))
+        return [cell for cell in cells if cell not in MISSING]
+
+    def _words(self, row: Row) -> int:
+        return sum(not is_number(cell) for cell in self._over_numbers(row))
+
+    def _merit(self, row: Row) -> tuple[int, int, bool, bool]:
+        follows_gap = row is not self.rows[0] and all(each.stop != row.start for each in self.rows)
+        return self._words(row), row.filled, follows_gap, not row.is_comment
+
+    def _is_data(self, row: Row) -> bool:
+        return (
+            len(row.cells) >= self.used and bool(self._over_numbers(row)) and not self._words(row)
+        )
+
+    def _is_full_data(self, row: Row) -> bool:
+        """Two cells are not enough: they may be a line such as `Rows:,150` above the table."""
+        return row.filled >= min(self.used, 3) and self._is_data(row)
+
+    def _labels(self, row: Row) -> list[int]:
+        """The row's numbers if they are years, or count evenly, over cells that do not."""
+        cells = self._over_numbers(row)
+        if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+            return []
+        labels = [int(cell) for cell in cells]
+        steps = {after - before for before, after in pairwise(labels)}
+        below = [cell for at in self.numeric for cell in self.body[at] if cell not in MISSING]
+        whole = [int(cell) for cell in below if cell.isdecimal() and len(cell) < 10]
+        if all(label in YEARS for label in labels) and len(set(labels)) == len(labels):
+            return labels if 2 * sum(value in YEARS for value in whole) < len(below) else []
+        even = len(steps) == 1 and 0 not in steps and (len(labels) > 3 or labels[:2] == [0, 1])
+        return labels if even and 2 * len(whole) < len(below) else []
+
+
+def _numeric(cells: tuple[str, ...]) -> bool:
+    present = [cell for cell in cells if cell not in MISSING]
+    return 2 * sum(map(is_number, present)) > len(present)

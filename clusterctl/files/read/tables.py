@@ -1,0 +1,118 @@
+"""Opening DATA: one table of rows, however many files and whatever their format."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from copy import copy
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeAlias
+
+import pyarrow as pa
+
+from clusterctl.errors import DataError
+from clusterctl.files import uris
+from clusterctl.files.arrow import Schema
+from clusterctl.files.read.delimited import TextFile
+from clusterctl.files.read.names import Names
+from clusterctl.files.read.parts import Part
+from clusterctl.files.read.sources import PARQUET, Source, find_sources
+from clusterctl.files.store.budget import Budget
+from clusterctl.files.store.shards import Here, Shards
+from clusterctl.settings.reading import Reading
+from clusterctl.text import quoted
+
+if TYPE_CHECKING:
+    from clusterctl.files.read.parquet import ParquetFile
+
+File: TypeAlias = "TextFile | ParquetFile"
+
+
+class Table:
+    """Files with the same columns, read one after another. The first sets order and dialect."""
+
+    def __init__(self, label: str, files: Sequence[File], na: Sequence[str], budget: Budget):
+        self.label, self.files, self.budget = label, files, budget
+        self.remote: Shards[Table] | None = None  # its shards, once they are given to workers
+        first = files[0]
+        self.names, self.dialect, self.decimal = first.names, first.dialect, first.decimal
+        self.find = Names(self.names, label)
+        for file in files[1:]:
+            _check_alike(first, file)
+        self._na = [self._scoped(code) for code in na]
+
+    @property
+    def shards(self) -> Shards["Table"]:
+        """The table where its rows are worked on."""
+        return self.remote or Here(self)
+
+    def shard(self, files: Sequence[File]) -> "Table":
+        """Some of its rows, for a worker, whose memory Dask looks after."""
+        shard = copy(self)
+        shard.files, shard.budget = files, Budget()
+        return shard
+
+    def parts(self, names: Sequence[str]) -> Iterator[Part]:
+        """Every row, in order, in at least one part. Only these columns may be read from them."""
+        for file in self.files:
+            yield from file.parts(names)
+
+    def na(self, name: str) -> tuple[str, ...]:
+        """What --na calls missing in a column."""
+        return tuple(code for column, code in self._na if column in (None, name))
+
+    def is_at(self, path: str) -> bool:
+        """Whether writing to this path would replace one of the table's files, or their folder."""
+        return any(file.source.is_at(path) for file in self.files)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What was assumed about the header, where the user should know."""
+        return (self.dialect.warning,) if self.dialect and self.dialect.warning else ()
+
+    @cached_property
+    def schema(self) -> Schema | None:
+        """The types that hold every file's columns, if the files are Parquet."""
+        if self.dialect:
+            return None
+        try:
+            return pa.unify_schemas([f.schema for f in self.files], promote_options="permissive")
+        except pa.ArrowException as error:
+            raise DataError(f"the files of {self.label} have different types: {error}") from error
+
+    def _scoped(self, code: str) -> tuple[str | None, str]:
+        column, _, value = code.rpartition("=")
+        if not column or not value:
+            return None, code.strip()
+        return self.find.one(column, "for --na"), value.strip()
+
+
+@contextmanager
+def open_table(
+    reading: Reading,
+    *,
+    once: bool = False,
+    budget: Budget = Budget(),
+) -> Iterator[Table]:
+    """The table that the settings name. With `once`, piped text is streamed and not kept."""
+    with ExitStack() as stack:
+        sources = find_sources(reading.data, stack, once=once)
+        label = sources[0].label if len(sources) == 1 else uris.plain(str(reading.data))
+        filled = [source for source in sources if source.magic] or sources
+        yield Table(
+            label, [_open(source, reading, budget) for source in filled], reading.na, budget
+        )
+
+
+def _open(source: Source, reading: Reading, budget: Budget) -> File:
+    if not source.magic.startswith(PARQUET):
+        return TextFile(source, reading)
+    from clusterctl.files.read.parquet import ParquetFile  # slow to import
+
+    return ParquetFile(source, reading, budget)
+
+
+def _check_alike(first: File, other: File) -> None:
+    both = f"{first.source.label} and {other.source.label}"
+    if type(first) is not type(other):
+        raise DataError(f"{both} are in different formats: pick the files with a glob")
+    if odd := sorted(set(first.names) ^ set(other.names)):
+        raise DataError(f"{both} have different columns: only one of them has {quoted(odd)}")

@@ -1,0 +1,1 @@
+"""Where rows are kept while they are worked on: memory, disk or workers."""

@@ -1,0 +1,91 @@
+"""Getting each shard's encoded rows to the output, and adding up the accounts of them.
+
+Workers write a part each, into a folder. Only rows for a pipe or a terminal come back here.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import chain
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from clusterctl.core.arrays import Floats
+from clusterctl.core.blocks import add
+from clusterctl.core.progress import Progress, silent
+from clusterctl.files.store.shards import Shards
+from clusterctl.files.write.atomic import check_writable, is_stream
+from clusterctl.files.write.folders import atomic_folder, check_folder, part_names
+from clusterctl.files.write.formats import Encoded, Output
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Applied(Generic[T]):
+    """An account of rows that a model was applied to. Accounts of parts add."""
+
+    rows: int
+    skipped: int
+    gaps: Floats  # how many cells each feature lacked
+    summary: T | None  # None if no row was usable
+
+    @property
+    def missing_share(self) -> Floats:
+        """The share of rows that lacked each feature."""
+        return self.gaps / max(self.rows, 1)
+
+    def __add__(self, other: "Applied[T]") -> "Applied[T]":
+        both = [each.summary for each in (self, other) if each.summary is not None]
+        summary = add(*both) if len(both) == 2 else next(iter(both), None)
+        return Applied(
+            self.rows + other.rows, self.skipped + other.skipped, self.gaps + other.gaps, summary
+        )
+
+
+Results: TypeAlias = Iterable[tuple[Encoded | None, Applied[T]]]  # None is past a preview's end
+
+
+def check_destination(shards: Shards[Any], output: Output) -> None:
+    """Refuse now a path that `deliver` would fail on after the work is done."""
+    (check_folder if _in_parts(shards, output) else check_writable)(output.path)
+
+
+def deliver(
+    shards: Shards[S],
+    results: Callable[[S], Results[T]],
+    output: Output,
+    progress: Progress,
+    rows: int | None = None,
+) -> Applied[T]:
+    """Write the results of every shard, in order. `rows` is their total, if it is known."""
+    if _in_parts(shards, output):
+        progress("writing", 0, None)
+        with atomic_folder(output.path, part_names(len(shards), output.extension)) as paths:
+            return reduce(add, shards.fetch(partial(_write_part, results, output), paths))
+    sent = (lambda shard: list(results(shard))) if shards.remote else results
+    return _write(chain.from_iterable(shards.stream(sent)), output, progress, rows)
+
+
+def _in_parts(shards: Shards[Any], output: Output) -> bool:
+    return shards.remote and not is_stream(output.path)
+
+
+def _write_part(
+    results: Callable[[S], Results[T]], output: Output, shard: S, path: str
+) -> Applied[T]:
+    return _write(results(shard), replace(output, path=path), silent, None)
+
+
+def _write(results: Results[T], output: Output, progress: Progress, rows: int | None) -> Applied[T]:
+    total: list[Applied[T]] = []
+
+    def parts() -> Iterator[Encoded]:
+        for encoded, account in results:
+            total[:] = [total[0] + account if total else account]
+            progress("writing", total[0].rows, rows)
+            if encoded:
+                yield encoded
+
+    output.write(parts())
+    return total[0]

@@ -1,0 +1,167 @@
+"""Writing columns as CSV, TSV, JSON lines or Parquet.
+
+Parts are encoded, and compressed, on any thread; only the writing itself is in order.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from clusterctl.errors import UsageError
+from clusterctl.files import arrow, uris
+from clusterctl.files.arrow import Array, Schema
+from clusterctl.files.read.tables import Table
+from clusterctl.files.text import delimited, json_objects
+from clusterctl.files.write.atomic import atomic_file
+from clusterctl.settings.writing import Writing
+from clusterctl.text import harmless
+
+PREVIEW_ROWS = 10
+FORMATS = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".parquet": "parquet", ".pq": "parquet"}
+FORMATS |= {".jsonl": "jsonl", ".ndjson": "jsonl"}
+CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+UNSUPPORTED = {
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".json",
+    ".feather",
+    ".arrow",
+    ".orc",
+    ".zip",
+    ".xz",
+    ".html",
+}
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Some rows, ready to write."""
+
+    header: bytes  # what the file starts with, if these rows are its first
+    rows: Any  # bytes, a record batch, or the lines of a preview
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where rows go, and in what form."""
+
+    path: str
+    format: str  # csv, jsonl or parquet
+    delimiter: str = ","
+    decimal: str = "."
+    codec: str | None = None
+    preview: bool = False
+
+    @classmethod
+    def of(cls, writing: Writing, table: Table | None = None, *, preview: bool = False) -> "Output":
+        """The format that --to or the extension names. CSV follows the table's own dialect."""
+        path = writing.output or "-"
+        suffix, codec = _suffix(path)
+        if suffix in UNSUPPORTED and not writing.to:
+            raise UsageError(f"cannot write {suffix} files: use .csv, .tsv, .parquet or .jsonl")
+        named = writing.to or FORMATS.get(suffix)
+        if named == "parquet" and codec:
+            raise UsageError(
+                f"Parquet is compressed already: drop the last extension of {uris.plain(path)}"
+            )
+        if named == "jsonl" or (named == "parquet" and not preview):
+            return cls(path, named, codec=codec, preview=preview)
+        output = cls(path, "csv", "\t" if named == "tsv" else ",", codec=codec, preview=preview)
+        if not (table and table.dialect):
+            return output
+        was_tsv = writing.to or FORMATS.get(_suffix(table.files[0].source.label)[0]) == "tsv"
+        converts = named == "tsv" or (
+            named == "csv" and table.dialect.delimiter == "\t" and was_tsv
+        )
+        delimiter = output.delimiter if converts else table.dialect.delimiter
+        return replace(output, delimiter=delimiter, decimal="," if table.decimal == "," else ".")
+
+    @property
+    def extension(self) -> str:
+        """What a file of this format and compression ends with."""
+        name = "tsv" if self.format == "csv" and self.delimiter == "\t" else self.format
+        return f".{name}" + "".join(end for end, codec in CODECS.items() if codec == self.codec)
+
+    def encode(self, columns: dict[str, Array], schema: Schema | None = None) -> Encoded:
+        """Whole rows. `schema` has the stored types and notes of any of the columns."""
+        if self.format == "parquet":
+            return Encoded(b"", _batch(columns, schema or pa.schema([])))
+        if self.format == "jsonl":
+            return Encoded(b"", self._packed(arrow.join([json_objects(columns), "\n"])))
+        return self.extend(self.header(columns), self.lines(list(columns.values())), {})
+
+    def extend(self, header: str, lines: Array, new: dict[str, Array]) -> Encoded:
+        """Rows of CSV text, with more cells after them."""
+        *cells, last = [lines, *delimited(list(new.values()), self.delimiter, self.decimal)]
+        rows = arrow.join([*cells, arrow.join([last, "\n"])], self.delimiter)
+        header = self.delimiter.join([header, self.header(new)]) if new else header
+        return Encoded(f"{header}\n".encode(), self._packed(rows))
+
+    def header(self, names: Iterable[str]) -> str:
+        """Names as a line of CSV text."""
+        return self.delimiter.join(delimited([arrow.texts(names)], self.delimiter)[0].to_pylist())
+
+    def lines(self, columns: Sequence[Array]) -> Array:
+        """Columns as lines of CSV text. An empty row starts with "", or readers would drop it."""
+        lines = arrow.join(delimited(columns, self.delimiter, self.decimal), self.delimiter)
+        empty = arrow.lengths(lines) < len(columns)
+        return (
+            arrow.choose(empty, '""' + self.delimiter * (len(columns) - 1), lines)
+            if empty.any()
+            else lines
+        )
+
+    def write(self, parts: Iterable[Encoded]) -> None:
+        """Write at least one part. Every part is consumed, even for a preview."""
+        with atomic_file(self.path) as file:
+            if self.preview:
+                _write_preview(file, parts)
+            elif self.format == "parquet":
+                from clusterctl.files.read.parquet import write_parquet  # slow to import
+
+                write_parquet(file, (part.rows for part in parts))
+            else:
+                for at, part in enumerate(parts):
+                    file.writelines([self._compressed(part.header), part.rows][bool(at) :])
+
+    def _packed(self, rows: Array) -> Any:
+        if self.preview:
+            return rows[:PREVIEW_ROWS].to_pylist()
+        return self._compressed(arrow.contents(rows))
+
+    def _compressed(self, data: bytes | memoryview) -> Any:
+        """A whole compressed stream: in all three formats, streams end to end are one file."""
+        if self.codec == "bz2":
+            import bz2  # Arrow cannot compress it in one call
+
+            return bz2.compress(data)
+        return pa.Codec(self.codec, 3).compress(data) if self.codec else data
+
+
+def _suffix(path: str) -> tuple[str, str | None]:
+    """The extension that names the format, and the compression that a further one names."""
+    name = PurePath(uris.plain(path).lower())
+    codec = CODECS.get(name.suffix)
+    return PurePath(name.stem).suffix if codec else name.suffix, codec
+
+
+def _batch(columns: dict[str, Array], stored: Schema) -> pa.RecordBatch:
+    known = {field.name: field for field in stored}
+    fields = [known.get(name) or pa.field(name, cells.type) for name, cells in columns.items()]
+    arrays = [arrow.cast(columns[field.name], field.type) for field in fields]
+    whole = known.keys() <= columns.keys()  # pandas' notes would describe columns that are gone
+    return pa.RecordBatch.from_arrays(
+        arrays, schema=pa.schema(fields, stored.metadata if whole else None)
+    )
+
+
+def _write_preview(file: BinaryIO, parts: Iterable[Encoded]) -> None:
+    header, lines = "", list[str]()
+    for part in parts:
+        header, lines = part.header.decode(), [*lines, *part.rows][:PREVIEW_ROWS]
+    shown = (harmless(line[:-1], keep="\t") for line in [header, *lines] if line)
+    file.writelines(f"{line}\n".encode() for line in shown)

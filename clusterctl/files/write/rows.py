@@ -1,0 +1,231 @@
+"""Writing a table's rows again, each once and in order, with new or filled cells.
+
+The input is read a second time rather than held. From CSV to CSV a row is not even parsed: its own
+text is joined to the new cells.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import tee
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clusterctl.core.arrays import Bools, Columns, Floats
+from clusterctl.core.progress import Progress, silent
+from clusterctl.core.threads import in_parallel
+from clusterctl.errors import DataError
+from clusterctl.features.dataset import Dataset
+from clusterctl.features.features import Features
+from clusterctl.features.usable import UsableRows
+from clusterctl.files import arrow
+from clusterctl.files.arrow import Array
+from clusterctl.files.read.parts import Part
+from clusterctl.files.read.tables import Table
+from clusterctl.files.write.carrying import Carrier
+from clusterctl.files.write.delivery import Applied, Results, check_destination, deliver
+from clusterctl.files.write.formats import PREVIEW_ROWS, Encoded, Output
+from clusterctl.settings.writing import Labelling, Writing
+
+T = TypeVar("T")
+
+__all__ = [
+    "Applied",
+    "apply_model",
+    "check_labelling",
+    "fill_gaps",
+    "write_arrays",
+    "write_labelled",
+]
+
+ARRAY_ROWS = 1 << 15
+
+
+def check_labelling(table: Table, labelling: Labelling, suffixes: Sequence[str]) -> None:
+    """Refuse before the fit whatever would stop its rows from being written."""
+    carrier = Carrier.of(table, labelling)
+    carrier.check_free(labelling.column + suffix for suffix in suffixes)
+    check_destination(table.shards, carrier.output)
+
+
+def write_labelled(
+    table: Table,
+    dataset: Dataset,
+    new: Columns | Callable[[Floats], Columns],
+    labelling: Labelling,
+    summarise: Callable[[Columns], Any] = lambda _: (),
+    *,
+    preview: bool = False,
+    progress: Progress = silent,
+) -> Any:
+    """Write the table with new columns: those of all its usable rows, or a function of the rows.
+
+    A function uses up the dataset's blocks. It returns the sum of `summarise` over the new columns.
+    """
+    carrier = Carrier.of(table, labelling, dataset.features.matched(table), preview=preview)
+    arrow.release()
+    results = partial(_labelled, carrier, new, labelling.column, summarise)
+    return deliver(dataset.shards, results, carrier.output, progress, dataset.rows).summary
+
+
+def apply_model(
+    table: Table,
+    features: Features,
+    label: Callable[[Floats], tuple[Columns, T]],
+    labelling: Labelling,
+    *,
+    preview: bool = False,
+    progress: Progress = silent,
+) -> Applied[T]:
+    """Stream the table through `label`, which gives usable rows their new columns and a summary."""
+    features = features.matched(table)
+    carrier = Carrier.of(table, labelling, features, preview=preview)
+
+    def process(part: Part) -> tuple[Encoded, Applied[T]]:
+        rows, usable, gaps = features.usable(features.read(part))
+        # With no rows to label, a stand-in shows the new columns' names and types.
+        columns, summary = label(rows if len(rows) else np.ones((1, features.width)))
+        account = Applied(
+            len(usable), len(usable) - len(rows), gaps, summary if len(rows) else None
+        )
+        return carrier.encode(part, _spread(columns, usable, labelling.column)), account
+
+    names = list(dict.fromkeys([*carrier.names, *features.columns]))
+    return _streamed(table, names, process, carrier.output, progress)
+
+
+def fill_gaps(
+    table: Table,
+    features: Features,
+    fill: Callable[[Floats], Floats],
+    writing: Writing,
+    *,
+    preview: bool = False,
+    progress: Progress = silent,
+) -> Applied[int]:
+    """Stream the table with its features' gaps filled. The summary counts the cells."""
+    features = replace(features.matched(table), missing="marginalize", fill=())
+    labelling = Labelling(output=writing.output, to=writing.to)
+    # A stored type is kept unless the column has gaps, which takes a look at all of them.
+    gappy = _gappy(table, features) if table.schema else features.columns
+    carrier = Carrier.of(table, labelling, features, preview=preview).widened(gappy)
+
+    def process(part: Part) -> tuple[Encoded, Applied[int]]:
+        rows = features.read(part).copy()
+        gaps = np.isnan(rows)
+        if (incomplete := gaps.any(axis=1)).any():
+            rows[incomplete] = fill(rows[incomplete])
+        filled, spans = {}, features.spans
+        for name in gappy:
+            values = np.where(gaps[:, spans[name]], rows[:, spans[name]], np.nan)
+            filled[name] = np.expm1(values) if name in features.log else values
+        account = Applied(len(rows), 0, gaps.sum(axis=0, dtype=np.float64), int(gaps.sum()))
+        return carrier.encode(part, {}, filled), account
+
+    return _streamed(table, table.names, process, carrier.output, progress)
+
+
+def write_arrays(
+    chunks: Iterable[dict[str, NDArray[Any]]], writing: Writing, *, preview: bool = False
+) -> None:
+    """Write a table of our own making, from at least one chunk of named vectors."""
+    output = Output.of(writing, preview=preview)
+
+    def pieces() -> Iterator[dict[str, NDArray[Any]]]:
+        for chunk in chunks:
+            for start in range(0, _length(chunk) or 1, ARRAY_ROWS):
+                yield {name: values[start : start + ARRAY_ROWS] for name, values in chunk.items()}
+                if preview and _length(chunk) >= PREVIEW_ROWS:
+                    return
+
+    def encode(piece: dict[str, NDArray[Any]]) -> Encoded:
+        return output.encode({name: arrow.from_numpy(values) for name, values in piece.items()})
+
+    output.write(in_parallel(encode, pieces()))
+
+
+def _gappy(table: Table, features: Features) -> Sequence[str]:
+    def lacking(part: Part) -> Bools:
+        return np.asarray(np.isnan(features.read(part)).any(axis=0))
+
+    gaps = np.any(list(in_parallel(lacking, table.parts(features.columns))), axis=0)
+    return [name for name, span in features.spans.items() if gaps[span].any()]
+
+
+def _streamed(
+    table: Table,
+    names: Sequence[str],
+    process: Callable[[Part], tuple[Encoded, Applied[T]]],
+    output: Output,
+    progress: Progress,
+) -> Applied[T]:
+    return deliver(
+        table.shards, lambda own: in_parallel(process, own.parts(names)), output, progress
+    )
+
+
+def _labelled(
+    carrier: Carrier,
+    new: Columns | Callable[[Floats], Columns],
+    prefix: str,
+    summarise: Callable[[Columns], T],
+    rows: UsableRows,
+) -> Results[T]:
+    """One shard's rows with their new columns."""
+    masks, ahead = tee(rows.masks())
+    shares = _recut(_new_columns(new, rows), (int(mask.sum()) for mask in ahead))
+
+    def jobs() -> Iterator[tuple[Part | None, Bools, Columns, bool]]:
+        # The labels alone need no second reading, and nor does what follows a preview.
+        parts, done = rows.table.parts(carrier.names), 0
+        for mask, columns in zip(masks, shares, strict=True):
+            shown = not carrier.output.preview or done < PREVIEW_ROWS
+            part = next(parts, None) if shown and carrier.names else None
+            if shown and carrier.names and part is None:
+                raise DataError(f"{carrier.label} changed while it was being read")
+            yield part, mask, columns, shown
+            done += len(mask)
+
+    def encode(job: tuple[Part | None, Bools, Columns, bool]) -> tuple[Encoded | None, Applied[T]]:
+        part, mask, columns, shown = job
+        account = Applied(len(mask), len(mask) - _length(columns), np.zeros(0), summarise(columns))
+        return carrier.encode(part, _spread(columns, mask, prefix)) if shown else None, account
+
+    return in_parallel(encode, jobs())
+
+
+def _new_columns(new: Columns | Callable[[Floats], Columns], rows: UsableRows) -> Iterable[Columns]:
+    if not callable(new):
+        return [new]
+    if not rows.count:  # a stand-in shows the new columns' names and types
+        return [new(np.ones((1, rows.width)))]
+    return rows.last_pass(lambda block: new(block.rows))
+
+
+def _spread(columns: Columns, usable: Bools, prefix: str) -> dict[str, Array]:
+    """The usable rows' new columns as columns of all rows, under their full names."""
+    arrays = {prefix + suffix: arrow.from_numpy(values) for suffix, values in columns.items()}
+    if usable.all() and len(usable):
+        return arrays
+    positions = np.where(usable, np.cumsum(usable) - 1, -1)
+    return {name: arrow.take(cells, positions) for name, cells in arrays.items()}
+
+
+def _recut(chunks: Iterable[Columns], sizes: Iterable[int]) -> Iterator[Columns]:
+    """The same rows, in chunks of these sizes."""
+    remaining = iter(chunks)
+    held = next(remaining)
+    for size in sizes:
+        taken = [held]
+        while sum(map(_length, taken)) < size:
+            taken.append(next(remaining))
+        if len(taken) > 1:
+            held = {name: np.concatenate([each[name] for each in taken]) for name in held}
+        yield {name: values[:size] for name, values in held.items()}
+        held = {name: values[size:] for name, values in held.items()}
+
+
+def _length(columns: Columns) -> int:
+    return len(next(iter(columns.values())))

@@ -1,0 +1,31 @@
+"""Which columns are clustered, and how."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from clusterctl.settings.options import Settings, column_list, option
+
+ScaleRule = Literal["auto", "none", "standard", "robust", "minmax"]
+MissingRule = Literal["auto", "skip", "error", "mean", "marginalize"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choosing(Settings):
+    """Features"""
+
+    columns: tuple[str, ...] = column_list(
+        "The columns to use: names, globs, positions from 1, or ranges such as 2..5.", "-c"
+    )
+    exclude: tuple[str, ...] = column_list("Columns to leave out.", "-x")
+    log: tuple[str, ...] = column_list("Columns to replace by log(1+x).")
+    scale: ScaleRule = option("auto", "How to put the columns on one scale.")
+    missing: MissingRule = option("auto", "What to do with rows that have gaps.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Weighting(Settings):
+    """Features"""
+
+    weights: str | None = option(
+        None, "A column that says how many times each row counts.", short="-w", metavar="COLUMN"
+    )

@@ -1,0 +1,49 @@
+"""How tables are read."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from clusterctl.errors import UsageError
+from clusterctl.settings.options import Settings, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Settings):
+    """Reading"""
+
+    data: str | None = option(
+        None,
+        "A CSV, TSV or Parquet file, a folder or a glob. Standard input if - or left out.",
+        positional=True,
+    )
+    delimiter: str | None = option(
+        None, "The character between cells. Detected if left out.", short="-d", metavar="CHAR"
+    )
+    decimal: Literal[".", ","] | None = option(None, "The decimal mark. Detected if left out.")
+    no_header: bool = option(False, "The first row is data, not column names.")
+    skip_rows: int | None = option(
+        None, "Lines to skip above the header. Detected if left out.", metavar="N", at_least=0
+    )
+    encoding: str = option("utf-8", "The text encoding, such as cp1252.", metavar="NAME")
+    na: tuple[str, ...] = option(
+        (),
+        "Another spelling of missing, everywhere or in one column. Repeatable.",
+        metavar="[COLUMN=]VALUE",
+        repeatable=True,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        separator = self.separator
+        if separator is not None and not re.fullmatch(r'(?!["\r\n])[\x01-\x7f]', separator):
+            raise UsageError(f"--delimiter must be one ASCII character or tab, not {separator!r}")
+        try:
+            b"\0\0\0\0".decode(self.encoding, errors="replace")
+        except (LookupError, ValueError):
+            raise UsageError(f"--encoding {self.encoding!r} is not a known encoding") from None
+
+    @property
+    def separator(self) -> str | None:
+        """The delimiter as a character, since a tab is hard to type."""
+        return "\t" if self.delimiter in ("tab", "\\t") else self.delimiter
