@@ -150,8 +150,25 @@ def test_a_code_for_missing_is_not_clustered(desk, code):
         assert desk.read(text, na=(na,)).skipped.tolist() == [0, 1]
 
 
+@pytest.mark.parametrize("codes", [(998, 999), (97, 98, 99), (7777, 9999), (-999, -998, -997)])
+def test_codes_that_hide_each_other_are_named_together(desk, codes):
+    text = table(x=X, y=[*codes, *range(10)])
+    with pytest.raises(DataError, match="say --na " + " --na ".join(map(str, codes))):
+        desk.read(text)
+    assert desk.read(text, na=tuple(map(str, codes)), missing="skip").blocks.count < ROWS
+
+
 @pytest.mark.parametrize(
-    "cells", [[0, 0, 0, 5000, 5100], [-1, 0, 0, 0, 0, 0, 1], [99, 60, 80, 20], [-200, -150, -40]]
+    "cells",
+    [
+        [0, 0, 0, 5000, 5100],
+        [-1, 0, 0, 0, 0, 0, 1],
+        [99, 60, 80, 20],
+        [-200, -150, -40],
+        [2.99, 2.99, 7.49, 12.99, 99.99],
+        [9, 19, 29, 9, 999],
+        [99, 98, 97, 95, 90, 88],
+    ],
 )
 def test_ordinary_extremes_are_not_codes(desk, cells):
     assert desk.read(table(x=X, y=cells)).warnings == ()
