@@ -8,7 +8,7 @@ import pytest
 from pyarrow import parquet
 
 from clusterctl.errors import DataError
-from clusterctl.files.read.parquet import PART_BYTES
+from clusterctl.files.read.typed import PART_BYTES
 
 X = {"x": [1.5, 2.5, 7.0]}
 

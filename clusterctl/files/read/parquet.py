@@ -1,9 +1,8 @@
 """Parquet files, read in batches of the columns that are wanted, and written in row groups."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from copy import copy
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from typing import BinaryIO
@@ -12,33 +11,23 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from clusterctl.core.arrays import Ints
 from clusterctl.core.threads import thread_count
 from clusterctl.files import arrow
-from clusterctl.files.arrow import Array
 from clusterctl.files.read.int96 import int96_unit
-from clusterctl.files.read.names import column_names
-from clusterctl.files.read.parts import Cells, Part
 from clusterctl.files.read.sources import Source
+from clusterctl.files.read.typed import FEWEST_ROWS, PART_BYTES, TypedFile, part_rows
 from clusterctl.files.store.budget import THREAD, Budget
 from clusterctl.files.store.spill import Shelf
 from clusterctl.settings.reading import Reading
 
-PART_BYTES = 8 << 20
 GROUP_BYTES = 16 << 20
 DECODER_BYTES = 5 << 20  # the most that Arrow holds for a column: a page and a dictionary, twice
-FEWEST_ROWS, MOST_ROWS = 256, 1 << 16  # in a part
-UNVIEWED = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}  # views lack functions
 
 
-class ParquetFile:
+class ParquetFile(TypedFile):
     """A Parquet file whose footer has been read."""
 
-    dialect = None
-
     def __init__(self, source: Source, reading: Reading, budget: Budget) -> None:
-        self.source, self.decimal = source, reading.decimal
-        self._room = THREAD + budget.shelf()
         with source.seekable() as file:
             footer = parquet.read_metadata(file)
             self._reader = partial(
@@ -47,15 +36,9 @@ class ParquetFile:
                 page_checksum_verification=True,
             )
             stored = self._reader(file, metadata=footer).schema_arrow
-            self._stored = dict(
-                zip(column_names(stored.names, source.label), stored.names, strict=True)
-            )
-        fields = [field.with_name(name) for field, name in zip(stored, self._stored, strict=True)]
-        keys = [pa.field(key, pa.string()) for key in source.keys if key not in self._stored]
-        self.schema = pa.schema(fields + keys, stored.metadata)
-        self.names = tuple(self.schema.names)
+            super().__init__(source, stored, reading.decimal)
+        self._room = THREAD + budget.shelf()
         self._groups: list[int] | None = None  # unless it is all of them
-        self._start = 0
 
     def cut(self, size: int) -> Iterator[tuple["ParquetFile", int]]:
         """Runs of row groups of about `size` stored bytes, each with its bytes."""
@@ -72,25 +55,18 @@ class ParquetFile:
             run._groups, run._start = groups.tolist(), int(starts[groups[:1]].sum())
             yield run, int(self.source.size * (rows[groups].sum() / total))
 
-    def parts(self, names: Sequence[str]) -> Iterator[Part]:
-        """These columns' rows, in at least one part."""
+    def batches(self, stored: list[str]) -> Iterator[pa.RecordBatch]:
         if thread_count() > 1:
             pa.set_cpu_count(thread_count())
-        wanted, start = [self._stored[name] for name in names if name in self._stored], self._start
         # Each read of a remote file is a request, so there they are few and large.
-        buffer = max(PART_BYTES // len(names) if self.source.filesystem else 0, 1 << 16)
+        buffer = max(PART_BYTES // (len(stored) or 1) if self.source.filesystem else 0, 1 << 16)
         with self.source.seekable() as file:
             reader = self._reader(file, buffer_size=buffer, pre_buffer=False)
-            for batch in self._batches(reader, wanted):
+            for batch in self._decoded(reader, stored):
                 batch.validate(full=True)
-                columns = {name: self._column(batch, name) for name in names}
-                yield ParquetPart(columns, start, self.source.label, self.decimal)
-                start += len(batch)
-        if start == self._start:
-            columns = {name: pa.nulls(0, self.schema.field(name).type) for name in names}
-            yield ParquetPart(columns, 0, self.source.label, self.decimal)
+                yield batch
 
-    def _batches(self, reader: parquet.ParquetFile, wanted: list[str]) -> Iterator[pa.RecordBatch]:
+    def _decoded(self, reader: parquet.ParquetFile, wanted: list[str]) -> Iterator[pa.RecordBatch]:
         """Where decoders for all columns would not fit in memory, bands of them take turns."""
         footer, threaded = reader.metadata, thread_count() > 1
         read = partial(reader.iter_batches, _batch_rows(reader, self._groups), use_threads=threaded)
@@ -105,34 +81,6 @@ class ParquetFile:
                 names = [name for batch in batches for name in batch.schema.names]
                 columns = [column for batch in batches for column in batch.columns]
                 yield pa.record_batch(columns, names) if waiting else batches[0]
-
-    def _column(self, batch: pa.RecordBatch, name: str) -> Array:
-        if name in self._stored:
-            column = batch.column(self._stored[name])
-            return arrow.cast(column, UNVIEWED.get(column.type, column.type))
-        return pa.repeat(arrow.texts([self.source.keys[name]])[0], len(batch))
-
-
-@dataclass(frozen=True)
-class ParquetPart(Part):
-    """Decoded columns, from this row of the file on."""
-
-    columns: dict[str, Array]
-    start: int
-    label: str
-    decimal: str | None
-
-    def read(self, names: Sequence[str], numeric: Collection[str] = ()) -> Cells:
-        columns = {name: self.columns[name] for name in names}
-        return Cells(columns, len(columns[names[0]]), self.where, self.decimal)
-
-    def only(self, rows: Ints) -> Part:
-        columns = {name: arrow.take(cells, rows) for name, cells in self.columns.items()}
-        return replace(self, columns=columns)
-
-    def where(self, row: int) -> str:
-        """The file and number of a row."""
-        return f"{self.label}, row {self.start + row + 1}"
 
 
 def write_parquet(file: BinaryIO, batches: Iterable[pa.RecordBatch]) -> None:
@@ -174,4 +122,4 @@ def _batch_rows(reader: parquet.ParquetFile, groups: list[int] | None) -> int:
     # Text that repeats is stored once, so only decoding shows its size.
     for first in islice(reader.iter_batches(FEWEST_ROWS, groups, varying), bool(varying)):
         size += 2 * first.get_total_buffer_size() / max(len(first), 1)
-    return int(min(max(PART_BYTES / size, FEWEST_ROWS), MOST_ROWS))
+    return part_rows(size)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
@@ -15,15 +15,13 @@ from clusterctl.files.read.delimited import TextFile
 from clusterctl.files.read.names import Names
 from clusterctl.files.read.parts import Part
 from clusterctl.files.read.sources import PARQUET, Source, find_sources
+from clusterctl.files.read.typed import HeldTable, TypedFile
 from clusterctl.files.store.budget import Budget
 from clusterctl.files.store.shards import Here, Shards
 from clusterctl.settings.reading import Reading
 from clusterctl.text import quoted
 
-if TYPE_CHECKING:
-    from clusterctl.files.read.parquet import ParquetFile
-
-File: TypeAlias = "TextFile | ParquetFile"
+File: TypeAlias = TextFile | TypedFile
 
 
 class Table:
@@ -70,7 +68,7 @@ class Table:
 
     @cached_property
     def schema(self) -> Schema | None:
-        """The types that hold every file's columns, if the files are Parquet."""
+        """The types that hold every file's columns, if the files have types."""
         if self.dialect:
             return None
         try:
@@ -100,6 +98,15 @@ def open_table(
         yield Table(
             label, [_open(source, reading, budget) for source in filled], reading.na, budget
         )
+
+
+def table_of(data: Any, *, label: str = "the table", na: Sequence[str] = ()) -> Table:
+    """A pandas, Polars or Arrow table, or anything else that has `__arrow_c_stream__`."""
+    try:
+        held = pa.RecordBatchReader.from_stream(data).read_all()
+    except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
+        raise DataError(f"cannot read {label}: {'. '.join(map(str, error.args))}") from error
+    return Table(label, [HeldTable(Source(label, "", b"", piped=True), held)], na, Budget())
 
 
 def _open(source: Source, reading: Reading, budget: Budget) -> File:

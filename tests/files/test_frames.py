@@ -1,0 +1,78 @@
+"""A table in memory is read as the same data in a Parquet file is."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+from clusterctl.errors import DataError
+from clusterctl.files import arrow
+from clusterctl.files.read.numbers import read_numbers
+from clusterctl.files.read.tables import open_table, table_of
+from clusterctl.settings.reading import Reading
+
+COLUMNS = {
+    "x": [1.5, None, 3.0],
+    "count": [1, 2, 3],
+    "price": ["$1,200.50", None, "$3"],
+    "flag": [True, False, None],
+    "day": [datetime.date(2024, 1, 2), None, datetime.date(2024, 1, 3)],
+    "embedding": [[1.0, 2.0], [3.0, 4.0], None],
+    "tags": [["a"], [], ["b", "c"]],
+    "address": [{"town": "Leeds"}, None, {"town": "York"}],
+    "nothing": [None] * 3,
+}
+FRAMES = {
+    "pandas": lambda: pd.DataFrame(COLUMNS, index=["a", "b", "c"]).astype(
+        {"price": "category", "count": "category"}
+    ),
+    "numbered": lambda: pd.DataFrame(np.eye(3)),
+    "polars": lambda: pl.DataFrame(COLUMNS).with_columns(kind=pl.col("price").cast(pl.Categorical)),
+    "chunked": lambda: pa.concat_tables([pa.table(COLUMNS)] * 3)[1:],
+    "empty": lambda: pl.DataFrame(COLUMNS)[:0],
+}
+
+
+def described(table):
+    (part,) = table.parts(table.names)
+    cells = part.only(np.arange(part.read(table.names).count)).read(table.names)
+    return {
+        name: (
+            column.to_pylist(),
+            arrow.holds_text(column),
+            repr(read_numbers(cells, name, ())),
+        )
+        for name, column in cells.columns.items()
+    }
+
+
+@pytest.mark.parametrize("kind", FRAMES)
+def test_a_frame_is_read_as_its_parquet_file_is(kind, tmp_path):
+    frame, path = FRAMES[kind](), tmp_path / "t.parquet"
+    if isinstance(frame, pl.DataFrame):
+        frame.write_parquet(path)
+    else:
+        parquet.write_table(pa.table(frame), path)
+    with open_table(Reading(data=str(path))) as stored:
+        assert described(table_of(frame)) == described(stored)
+
+
+def test_a_long_frame_comes_in_parts_that_know_their_rows():
+    parts = list(table_of(pa.table({"x": np.arange(100_000)}), label="sales").parts(["x"]))
+    assert [part.read(["x"]).where(0) for part in parts] == ["sales, row 1", "sales, row 65537"]
+
+
+@pytest.mark.parametrize(
+    ("frame", "cause"),
+    [
+        (pd.DataFrame({"mixed": [1, "a"]}), "column mixed"),
+        (pd.DataFrame([[1, 2]], columns=["x", "x"]), "Duplicate column names"),
+    ],
+)
+def test_a_frame_that_arrow_cannot_hold_is_an_error(frame, cause):
+    with pytest.raises(DataError, match=f"cannot read the table: .*{cause}"):
+        table_of(frame)
