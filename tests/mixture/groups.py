@@ -25,12 +25,13 @@ def with_gaps(rows, share=0.15):
     return np.where(np.random.default_rng(1).random(rows.shape) < share, np.nan, rows)
 
 
-def fit(rows, *, weights=None, start=None, trace=False, **settings):
-    return fit_gmm(rows, MixtureSettings(**settings), weights=weights, start=start, trace=trace)
+def fit(rows, *, weights=None, start=None, trace=False, memory=np.inf, **settings):
+    given = {"weights": weights, "start": start, "trace": trace, "memory": memory}
+    return fit_gmm(rows, MixtureSettings(**settings), **given)
 
 
-def select(rows, *, weights=None, **settings):
-    return select_k(rows, SelectionSettings(**settings), weights=weights)
+def select(rows, *, weights=None, memory=np.inf, **settings):
+    return select_k(rows, SelectionSettings(**settings), weights=weights, memory=memory)
 
 
 def log_joint(model, rows):

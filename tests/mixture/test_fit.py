@@ -151,8 +151,8 @@ def test_a_bayesian_fit_survives_rows_that_lie_in_a_plane(shape, width):
 def test_a_bayesian_fit_of_whole_covariances_needs_more_rows_than_columns():
     rows, truth = groups([20, 20], 50)
     with pytest.raises(FitError, match="more rows than columns"):
-        fit(rows, k=4, bayesian=True)
-    assert ari(truth, fit(rows, k=4, covariance="diag", bayesian=True).model.predict(rows)) == 1
+        fit(rows, k=4, covariance="full", bayesian=True)
+    assert ari(truth, fit(rows, k=4, bayesian=True).model.predict(rows)) == 1
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -13,11 +13,11 @@ from clusterctl.core.mixture.layout import sizes_of
 from clusterctl.core.mixture.problem import Problem
 from clusterctl.core.mixture.race import arrive, race
 from clusterctl.core.mixture.search import Key, Search
-from clusterctl.core.mixture.shapes import along_columns, rows_needed, simplest_name
+from clusterctl.core.mixture.support import Support
 from clusterctl.core.mixture.trials import Entry
 from clusterctl.core.progress import Progress
 from clusterctl.errors import FitError
-from clusterctl.settings.mixture import SHAPES, MixtureFitting, shapes_named
+from clusterctl.settings.mixture import SHAPES, MixtureFitting
 
 Flaw = Literal["collapsed", "outlier"]
 
@@ -40,6 +40,8 @@ class Contest:
     """The candidates so far. The range of k widens only if the user gave none."""
 
     search: Search
+    memory: float
+    bottom: int
     top: int  # the largest k so far
     limit: int  # the largest that k may become
     eager: bool  # whether the search ranks by the criterion, so that its leader may widen the range
@@ -53,11 +55,12 @@ class Contest:
         settings: MixtureFitting,
         k: int | range | None,
         criterion: str,
+        memory: float,
         progress: Progress,
     ) -> "Contest":
         """The first range of k, searched. Criteria other than AIC and ICL search by BIC."""
         ks = range(k, k + 1) if isinstance(k, int) else k or range(1, FIRST_TOP + 1)
-        shapes = tuple(sorted(shapes_named(settings.covariance or "all"), key=SHAPES.index))
+        shapes = Support(blocks.count, blocks.width, memory).shapes(settings.covariance, ks[0])
         problem = Problem.of(blocks, ks[-1], shapes, settings)
         price = 2.0 if criterion == "aic" else math.log(problem.stats.weight)
 
@@ -69,7 +72,9 @@ class Contest:
         limit = problem.starts.distinct(LAST_TOP if k is None else ks[-1])
         if limit < ks[0]:
             raise too_few_rows(ks[0], limit)
-        contest = cls(search, min(ks[-1], limit), limit, eager=criterion in ("bic", "aic", "icl"))
+        contest = cls(
+            search, memory, ks[0], min(ks[-1], limit), limit, criterion in ("bic", "aic", "icl")
+        )
         # A request that nothing supports is still tried, and then fails for its real reason.
         keys = contest._supported(range(ks[0], contest.top + 1))
         contest._explore(keys or [(ks[0], shape) for shape in shapes])
@@ -164,13 +169,8 @@ class Contest:
         return int((sizes_of(run.climb.moments) < STRAY * self.problem.floor.row).sum())
 
     def _supported(self, ks: range) -> list[Key]:
-        """The candidates that have enough rows. Of all 14, shapes that coincide count once."""
-        d, rows = self.problem.blocks.width, self.problem.stats.weight / self.problem.floor.row
-        keys = []
-        for k in ks:
-            for shape in self.problem.shapes:
-                shared = k if along_columns(shape) else k + d + 2
-                repeated = self.problem.shapes == SHAPES and simplest_name(shape, k, d) != shape
-                if not repeated and round(rows) >= max(shared, k * rows_needed(shape, d)):
-                    keys.append((k, shape))
-        return keys
+        """The candidates that have enough rows, and that memory holds with those before them."""
+        rows = self.problem.stats.weight / self.problem.floor.row
+        support = Support(rows, self.problem.blocks.width, self.memory)
+        every = support.candidates(range(self.bottom, ks.stop), self.problem.shapes)
+        return [key for key in every if key[0] in ks]

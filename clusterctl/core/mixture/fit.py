@@ -1,5 +1,6 @@
 """`fit_gmm`: one Gaussian mixture, from a search, from named starts, or from a given one."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from clusterctl.core.mixture.problem import Problem
 from clusterctl.core.mixture.race import arrive, finish
 from clusterctl.core.mixture.result import MixtureFit
 from clusterctl.core.mixture.search import Search
+from clusterctl.core.mixture.support import Support
 from clusterctl.core.mixture.variational import fit_variational
 from clusterctl.core.progress import Progress, silent
 from clusterctl.errors import DataError, UsageError
@@ -34,22 +36,24 @@ def fit_gmm(
     weights: ArrayLike | None = None,
     start: Mixture | ArrayLike | None = None,
     trace: bool = False,
+    memory: float = math.inf,
     progress: Progress = silent,
 ) -> MixtureFit:
     """Fit a mixture to n × d rows, in which NaN is a missing cell.
 
     `start` is a mixture or k × d centres. Without it, a range of k or a list of shapes is settled
     by BIC. With `trace`, the winning run is made on all the rows, and the fit keeps its steps.
+    `memory` is the bytes that it may use.
     """
     blocks = as_blocks(data, weights, gaps=True)
     if start is None and settings.init not in (None, *STARTS):
         raise UsageError(f"init must be one of {', '.join(STARTS)}; pass other starts as `start`")
     if start is None and settings.chooses:
-        return _chosen(blocks, settings, trace, progress)
+        return _chosen(blocks, settings, trace, memory, progress)
     if start is None:
-        problem, run = _searched(blocks, settings, trace, progress)
+        problem, run = _searched(blocks, settings, trace, memory, progress)
     else:
-        problem, run = _from_start(blocks, settings, start)
+        problem, run = _from_start(blocks, settings, start, memory)
     if settings.bayesian:
         return _bayesian(problem, run, trace, progress)
     # A start that the user names gets textbook EM, which can be followed and compared.
@@ -57,16 +61,16 @@ def fit_gmm(
 
 
 def _chosen(
-    blocks: Blocks, settings: MixtureSettings, trace: bool, progress: Progress
+    blocks: Blocks, settings: MixtureSettings, trace: bool, memory: float, progress: Progress
 ) -> MixtureFit:
     """The fit that `select_k` would choose by BIC, or its k and shape from any named starts."""
-    contest = Contest.of(blocks, settings, settings.k, "bic", progress)
+    contest = Contest.of(blocks, settings, settings.k, "bic", memory, progress)
     while contest.widen((standings := contest.standings())[0].run.k):
         pass
     best = standings[0].run
     if settings.init or settings.n_init:
         named = replace(settings, k=best.k, covariance=best.shape)
-        fit = fit_gmm(blocks, named, trace=trace, progress=progress)
+        fit = fit_gmm(blocks, named, trace=trace, memory=memory, progress=progress)
     else:
         fit = _completed(contest.problem, best, True, trace, progress)
     losses = [(each.run.k, contest.search.cost(each.run)) for each in standings if not each.flaw]
@@ -98,7 +102,7 @@ def _completed(
 
 
 def _from_start(
-    blocks: Blocks, settings: MixtureSettings, start: Mixture | ArrayLike
+    blocks: Blocks, settings: MixtureSettings, start: Mixture | ArrayLike, memory: float
 ) -> tuple[Problem, Run]:
     """A run that has yet to score the user's start."""
     centres = start.means if isinstance(start, Mixture) else as_rows(start)
@@ -107,18 +111,18 @@ def _from_start(
         raise DataError(f"the start has {d} columns, and the data has {blocks.width}")
     if settings.k not in (None, k):
         raise UsageError(f"the start has {k} clusters: use -k {k}, or leave -k out")
-    own = start.covariance if isinstance(start, Mixture) else "full"
-    problem = _problem(blocks, k, settings, own)
+    own = start.covariance if isinstance(start, Mixture) else None
+    problem = _problem(blocks, k, settings, own, memory)
     components = start.components if isinstance(start, Mixture) else problem.starts.at(centres)
     return problem, problem.run(components)
 
 
 def _searched(
-    blocks: Blocks, settings: MixtureSettings, trace: bool, progress: Progress
+    blocks: Blocks, settings: MixtureSettings, trace: bool, memory: float, progress: Progress
 ) -> tuple[Problem, Run]:
     """The best run for one k and shape: scored on all the rows, unless it is to be made afresh."""
     k = max(settings.k) if isinstance(settings.k, range) else settings.k or CEILING
-    problem = _problem(blocks, k, settings, "full")
+    problem = _problem(blocks, k, settings, None, memory)
     key, count = (k, problem.shapes[0]), settings.n_init or NAMED_STARTS
     if count == 1 or k == 1 or settings.bayesian:
         # A Bayesian fit only merges, so its start must not miss a cluster.
@@ -134,8 +138,13 @@ def _searched(
     return problem, run if trace else arrive(problem, [run], progress)[0]
 
 
-def _problem(blocks: Blocks, k: int, settings: MixtureSettings, default_shape: str) -> Problem:
-    shapes = shapes_named(settings.covariance or default_shape)
+def _problem(
+    blocks: Blocks, k: int, settings: MixtureSettings, own: str | None, memory: float
+) -> Problem:
+    support = Support(blocks.count, blocks.width, memory)
+    usual = support.default_shape(1 if settings.bayesian else k)
+    shapes = shapes_named(settings.covariance or own or usual)
+    support.require_memory(k, shapes[0])
     if len(shapes) > 1:
         raise UsageError("this fit takes one --covariance: select-k compares several")
     problem = Problem.of(blocks, k, shapes, settings)

@@ -78,13 +78,14 @@ def select_k(
     settings: SelectionSettings = SelectionSettings(),
     *,
     weights: ArrayLike | None = None,
+    memory: float = math.inf,
     progress: Progress = silent,
 ) -> Selection:
     """Compare mixtures of each k and shape on n × d rows, in which NaN is a missing cell."""
     if settings.method != "gmm":
         raise UsageError("select_k compares mixtures: use select_kmeans for k-means")
     criterion, blocks = settings.deciding, as_blocks(data, weights, gaps=True)
-    contest = Contest.of(blocks, settings, settings.k, criterion, progress)
+    contest = Contest.of(blocks, settings, settings.k, criterion, memory, progress)
     judge = _Judge(contest, criterion)
     while contest.widen((ranking := judge.ranking())[0][1].k):
         pass
