@@ -42,10 +42,10 @@ class KMeansFit:
     @property
     def warnings(self) -> list[str]:
         """What the user should know before relying on it."""
-        said = list(self.ranking.warnings) if self.ranking else []
+        warnings = list(self.ranking.warnings) if self.ranking else []
         if not self.converged:
-            said.append(f"k-means had not converged at --max-iter {self.iterations}: raise it")
-        return said
+            warnings.append(f"k-means had not converged at --max-iter {self.iterations}: raise it")
+        return warnings
 
 
 def fit_kmeans(
@@ -61,12 +61,12 @@ def fit_kmeans(
     """Cluster n × d rows. A k × d `start` runs plain Lloyd; without one k, `criterion` chooses."""
     blocks, k, ranking = as_blocks(data, weights), settings.k, None
     if start is not None:
-        beginnings = [_checked(as_rows(start, width=blocks.width), settings)]
+        initial = [_checked(as_rows(start, width=blocks.width), settings)]
     else:
         if not isinstance(k, int):
             ranking = rank_ks(blocks, settings, criterion, progress)
             k = ranking.best.k
-        beginnings = starts(blocks, k, settings, progress)
+        initial = starts(blocks, k, settings, progress)
     searched = start is None and settings.init == "kmeans"
 
     def fit_from(centres: Floats) -> KMeansFit:
@@ -80,7 +80,7 @@ def fit_kmeans(
         end = finish(blocks, centres, settings, searched=searched, watch=watch)
         return _numbered(end, seen, ranking)
 
-    return min(map(fit_from, beginnings), key=attrgetter("inertia"))
+    return min(map(fit_from, initial), key=attrgetter("inertia"))
 
 
 def _checked(start: Floats, settings: KMeansSettings) -> Floats:

@@ -1,7 +1,7 @@
 """Lloyd's iteration (1982): give each row to its nearest centre, and move centres to the means.
 
 A pass over the blocks costs O(n d k) at worst. Sums are taken about the current centres, so an
-offset in the data costs no accuracy, and they are taken afresh, so scratch never changes a bit.
+offset in the data costs no accuracy, and they are taken afresh, so cached bounds change no result.
 """
 
 from collections.abc import Callable
@@ -13,10 +13,10 @@ import numpy as np
 from clusterctl.core.arrays import Floats
 from clusterctl.core.blocks import Block, Blocks
 from clusterctl.core.jit import kernel
-from clusterctl.core.kmeans.nearest import ABREAST, Centres, Labels, by_column
+from clusterctl.core.kmeans.nearest import UNROLL, Centres, Labels, by_column
 from clusterctl.errors import FitError
 
-ROUNDING = 1e-24  # a share of the inertia that only rounding could promise
+ROUNDING = 1e-24  # a gain under this share of the inertia is rounding error
 
 
 class TooFewRowsError(FitError):
@@ -30,7 +30,7 @@ class Partition:
     centres: Floats  # k × d
     sizes: Floats  # k: the weight of its rows
     errors: Floats  # k: their weighted squared distances from it
-    pulls: Floats  # k × d: their weighted offsets from it
+    offsets: Floats  # k × d: their weighted offsets from it
     iterations: int = 0
     converged: bool = False
 
@@ -47,20 +47,16 @@ class Partition:
     @cached_property
     def means(self) -> Floats:
         """k × d means of the clusters. An empty cluster keeps its centre."""
-        return self.centres + self.pulls / np.where(self.sizes > 0, self.sizes, 1.0)[:, None]
+        return self.centres + self.offsets / np.where(self.sizes > 0, self.sizes, 1.0)[:, None]
 
     @cached_property
-    def slack(self) -> Floats:
+    def gains(self) -> Floats:
         """How much of each cluster's error would go if its centre moved to its mean."""
-        slack: Floats = self.sizes * np.square(self.means - self.centres).sum(axis=1)
-        return slack
+        gains: Floats = self.sizes * np.square(self.means - self.centres).sum(axis=1)
+        return gains
 
 
 Watch = Callable[[Partition], None]
-
-
-def unwatched(partition: Partition) -> None:
-    """The callback of a caller who wants only the end."""
 
 
 def lloyd(
@@ -70,50 +66,51 @@ def lloyd(
     max_iter: int = 300,
     tol: float = 1e-6,
     accelerate: bool = False,
-    watch: Watch = unwatched,
+    watch: Watch | None = None,
 ) -> Partition:
     """Iterate from k × d centres until a move would gain under `tol` of the inertia.
 
     No cluster of the result is empty, and the inertia never rises. `watch` sees every iteration.
     """
     now = last = partition(blocks, centres)
-    was_calm = False
+    was_small = False
     for iteration in range(1, max_iter + 2):
-        watch(now)
-        slack = float(now.slack.sum())
-        calm = slack <= tol * now.inertia
-        # A calm partition still takes one plain step, which leaves the centres at the means.
-        if slack <= ROUNDING * now.inertia or (calm and was_calm) or iteration > max_iter:
+        if watch:
+            watch(now)
+        gain = float(now.gains.sum())
+        small = gain <= tol * now.inertia
+        # One plain step follows convergence, which leaves the centres at the means.
+        if gain <= ROUNDING * now.inertia or (small and was_small) or iteration > max_iter:
             break
-        coast = accelerate and not calm and iteration < max_iter
-        after = _coast(blocks, now, last) if coast else None
-        now, last, was_calm = after or partition(blocks, now.means), now, calm
-    converged = slack <= max(tol, ROUNDING) * now.inertia
+        momentum = accelerate and not small and iteration < max_iter
+        after = _extrapolate(blocks, now, last) if momentum else None
+        now, last, was_small = after or partition(blocks, now.means), now, small
+    converged = gain <= max(tol, ROUNDING) * now.inertia
     return replace(now, iterations=min(iteration, max_iter), converged=converged)
 
 
-def _coast(blocks: Blocks, now: Partition, last: Partition) -> Partition | None:
-    """The partition after the means repeat their last move, if that is still downhill.
+def _extrapolate(blocks: Blocks, now: Partition, last: Partition) -> Partition | None:
+    """The partition after the means repeat their last move, if the inertia does not rise.
 
     This is Nesterov's momentum with restarts (O'Donoghue and Candès 2015). Where clusters overlap
-    and centres creep, it saves most of the passes.
+    and centres move slowly, it saves most of the passes.
     """
     move = now.means - last.means
-    if (move * now.pulls).sum() <= 0:
+    if (move * now.offsets).sum() <= 0:
         return None
     after = partition(blocks, now.means + move)
     return after if after.inertia <= now.inertia else None
 
 
 def partition(blocks: Blocks, centres: Floats) -> Partition:
-    """One pass. Centres that hold no rows first move to the rows that are served worst."""
+    """One pass. Centres that hold no rows first move to the rows farthest from any centre."""
     while True:
         search = Centres(centres)
         result = survey(blocks, search)
         if result.sizes.all():
             return result
         empty = np.flatnonzero(result.sizes == 0)
-        if result.inertia == 0 and result.pulls.any():
+        if result.inertia == 0 and result.offsets.any():
             raise FitError("rows differ by under 1e-160, too little to square: use --scale minmax")
         if result.inertia == 0:
             raise too_few_rows(len(centres), len(centres) - len(empty))
@@ -156,10 +153,11 @@ def tally(
 ) -> Floats:
     """(d + 2) × k weighted sums by label: offsets from the d × k centres, ones, and squares."""
     sums = np.zeros((len(columns) + 2, centres.shape[1]))
-    for first in range(0, len(columns), ABREAST):  # alone, each of a run of like labels would wait
+    # Several columns at once: in one alone, each sum would wait for the last with the same label.
+    for first in range(0, len(columns), UNROLL):
         for i in range(len(labels)):
             j, weight = np.uint32(labels[i]), weights[i]
-            for f in range(first, first + ABREAST):
+            for f in range(first, first + UNROLL):
                 if f < len(columns):
                     sums[f, j] += weight * (columns[f, i] - centres[f, j])
     for i in range(len(labels)):

@@ -25,8 +25,8 @@ Singles = NDArray[np.float32]
 TABLE_CELLS = 2**19  # rows × centres measured at once, to stay in cache
 WORTH_SCREENING = 2**17  # rows × centres × columns, below which measuring in full is quicker
 TILE = 512  # rows that a kernel finishes while they are in the nearest cache
-ABREAST = 4  # columns that share one look at a row's label
-FAR = np.float32(1e15)
+UNROLL = 4  # columns handled for each load of a row's label
+CLIP = np.float32(1e15)  # its square still fits single precision
 MARGIN = 1e-10  # covers double-precision rounding in the bounds
 
 
@@ -52,15 +52,15 @@ class Centres:
         return found
 
     def assign(self, block: Block) -> Nearest:
-        """The same for a block, with what its last pass left. The next pass reuses the arrays."""
+        """The same for a block, from the last pass's bounds. The next pass reuses the arrays."""
         found: Nearest
         before, found = block.scratch.pop("nearest", (None, None))
         if before is None or before.shape != self.points.shape:
             found = self.nearest(block.rows)
         elif before is not self.points:
-            columns, everyone = by_column(block.rows), np.arange(len(block.rows))
-            measure_own(columns, everyone, self.columns, found.labels, found.squares)
-            self._search(columns, _loosen(found, before, self.points), found)
+            columns, all_rows = by_column(block.rows), np.arange(len(block.rows))
+            measure_own(columns, all_rows, self.columns, found.labels, found.squares)
+            self._search(columns, _lower_bounds(found, before, self.points), found)
         block.scratch["nearest"] = self.points, found
         return found
 
@@ -78,19 +78,19 @@ class Centres:
         """Settle rows in single precision, and return the positions of those that are too close."""
         origin, unit, matrix = self._single
         table = matrix @ _pack(columns, which, origin, unit)
-        spare = 2 ** len(table).bit_length() - 1
-        best, second = _two_smallest(table.view(np.int32), spare)
-        moved = which[best & spare != found.labels[which]]
-        found.labels[which] = best & spare
+        index_bits = 2 ** len(table).bit_length() - 1
+        best, second = _two_smallest(table.view(np.int32), index_bits)
+        moved = which[best & index_bits != found.labels[which]]
+        found.labels[which] = best & index_bits
         measure_own(columns, moved, self.columns, found.labels, found.squares)
-        bound = np.maximum((second & ~spare).view(np.float32), 0, dtype=np.float64) / unit**2
+        bound = np.maximum((second & ~index_bits).view(np.float32), 0, dtype=np.float64) / unit**2
         found.others[which] = np.sqrt(bound)
         return which.compress(found.squares[which] >= bound)
 
     def _measure(self, columns: Floats, which: Ints, found: Nearest) -> None:
         """Settle rows by their exact distances to every centre."""
         order, ordered = self._ordered
-        _settle(squared_distances(columns.take(which, 1), ordered), order, which, found)
+        _record_nearest(squared_distances(columns.take(which, 1), ordered), order, which, found)
 
     @cached_property
     def _ordered(self) -> tuple[Ints, Floats]:
@@ -136,18 +136,18 @@ def measure_own(columns: Floats, which: Ints, centres: Floats, labels: Labels, o
     """Set `out[which]` to those rows' squared distances from their own of d × k centres."""
     for i in which:
         out[i] = 0.0
-    for first in range(0, len(columns), ABREAST):
+    for first in range(0, len(columns), UNROLL):
         for position in range(len(which)):
             i = np.uint64(which[position])  # unsigned: no test for a negative index
             j, square = np.uint32(labels[i]), out[i]
-            for f in range(first, first + ABREAST):
+            for f in range(first, first + UNROLL):
                 if f < len(columns):
                     square += (columns[f, i] - centres[f, j]) * (columns[f, i] - centres[f, j])
             out[i] = square
 
 
 @kernel
-def _loosen(found: Nearest, before: Floats, now: Floats) -> Ints:
+def _lower_bounds(found: Nearest, before: Floats, now: Floats) -> Ints:
     """Lower each bound by the longest move of another centre; return the rows left unsettled."""
     labels, squares, others = found
     fastest, longest, next_longest = 0, 0.0, 0.0
@@ -170,7 +170,7 @@ def _loosen(found: Nearest, before: Floats, now: Floats) -> Ints:
 
 
 @kernel
-def _settle(table: Floats, order: Ints, which: Ints, found: Nearest) -> None:
+def _record_nearest(table: Floats, order: Ints, which: Ints, found: Nearest) -> None:
     """Record the nearest of each column of k × m squared distances to the centres in `order`."""
     labels, squares, others = found
     for position, i in enumerate(which):
@@ -195,16 +195,16 @@ def _pack(columns: Floats, which: Ints, origin: Floats, unit: float) -> Singles:
             out[i] = (column[np.uint64(which[i])] - at) * unit
         for i in range(len(which)):
             # Clipping prevents overflow, and only brings a row nearer to every centre.
-            out[i] = min(max(out[i], -FAR), FAR)
+            out[i] = min(max(out[i], -CLIP), CLIP)
             norms[i] += out[i] * out[i]
     return packed
 
 
 @kernel
-def _two_smallest(table: NDArray[np.int32], spare: int) -> NDArray[np.int32]:
+def _two_smallest(table: NDArray[np.int32], index_bits: int) -> NDArray[np.int32]:
     """The two least of each column of k × m floats, taken as integers, which sort alike.
 
-    A value's `spare` low bits are replaced by its row number: that rounds it down, and names it.
+    A value's low `index_bits` are replaced by its row number, which only lowers the bound.
     """
     count = table.shape[1]
     found = np.empty((2, count), np.int32)
@@ -215,7 +215,7 @@ def _two_smallest(table: NDArray[np.int32], spare: int) -> NDArray[np.int32]:
         for j in range(len(table)):
             values = table[j, start:]
             for i in range(len(best)):
-                key, least = np.int32(values[i] & ~spare | j), best[i]
+                key, least = np.int32(values[i] & ~index_bits | j), best[i]
                 second[i] = min(second[i], max(key, least))
                 best[i] = min(key, least)
     return found

@@ -1,9 +1,9 @@
 """Leaving a local optimum by adding centres where they help most and removing the least useful.
 
-Lloyd's iteration cannot carry a centre from a crowded place to a bare one. A *breath* does
-(Fritzke 2020): it splits some clusters, lets the centres settle, merges as many pairs, and lets
-them settle again. Breaths grow shallower when they stop paying. Splits are ranked by a trial
-2-means inside every cluster, and merges by Ward's cost. A breath costs about ten passes.
+Lloyd's iteration cannot move a centre from a region with too many to one with too few. A round of
+split and merge can ("Breathing k-means", Fritzke 2020): split some clusters, iterate, merge as many
+pairs, and iterate again. After a round that fails, the next splits fewer. Splits are ranked by a
+trial 2-means inside every cluster, and merges by Ward's cost. A round costs about ten passes.
 """
 
 from functools import partial
@@ -27,17 +27,17 @@ SPLIT_STEPS = 3
 def improve(
     blocks: Blocks, centres: Floats, rng: np.random.Generator, *, tol: float, persist: bool
 ) -> Partition:
-    """The best partition that breathing finds from k × d centres.
+    """The best partition that split and merge finds from k × d centres.
 
-    A breath pays if it gains `tol` of the inertia. Unless told to `persist`, one failure ends it.
+    A round fails if it gains under `tol` of the inertia. Without `persist`, one failure ends it.
     """
-    k, settle = len(centres), partial(lloyd, blocks, tol=tol, accelerate=True)
-    best, depth = settle(centres), min(max(k // 8, 5), k)
-    while depth and k > 1 and best.inertia > 0:
-        grown = settle(_split(blocks, best, depth, int(rng.integers(2**63))))
-        trial = settle(merge(grown, k))
+    k, iterate = len(centres), partial(lloyd, blocks, tol=tol, accelerate=True)
+    best, splits = iterate(centres), min(max(k // 8, 5), k)
+    while splits and k > 1 and best.inertia > 0:
+        grown = iterate(_split(blocks, best, splits, int(rng.integers(2**63))))
+        trial = iterate(merge(grown, k))
         if trial.inertia > best.inertia * (1 - tol):
-            depth = (depth // 2 if depth > 5 else depth - 1) if persist else 0
+            splits = (splits // 2 if splits > 5 else splits - 1) if persist else 0
         if trial.inertia < best.inertia:
             best = trial
     return best
@@ -46,13 +46,13 @@ def improve(
 def _split(blocks: Blocks, whole: Partition, count: int, seed: int) -> Floats:
     """The centres, after up to `count` clusters that gain most are split in two."""
     k, search = len(whole.centres), Centres(whole.centres)
-    tilted = Partition.of(whole.centres, blocks.total(partial(_tilt, search, seed)))
-    step = (tilted.means - whole.centres) / 16
+    perturbed = Partition.of(whole.centres, blocks.total(partial(_random_tally, search, seed)))
+    step = (perturbed.means - whole.centres) / 16
     pairs = np.concatenate([whole.centres - step, whole.centres + step])
     for _ in range(SPLIT_STEPS):
         halves = Partition.of(pairs, blocks.total(partial(_halve, search, by_column(pairs))))
         pairs = halves.means
-    gains = whole.errors - (halves.errors - halves.slack).reshape(2, k).sum(axis=0)
+    gains = whole.errors - (halves.errors - halves.gains).reshape(2, k).sum(axis=0)
     divisible = np.flatnonzero(halves.sizes.reshape(2, k).all(axis=0))
     chosen = divisible[np.argsort(-gains[divisible], kind="stable")[:count]]
     centres = whole.means.copy()
@@ -60,11 +60,11 @@ def _split(blocks: Blocks, whole: Partition, count: int, seed: int) -> Floats:
     return np.concatenate([centres, pairs[chosen + k]])
 
 
-def _tilt(search: Centres, seed: int, block: Block) -> Floats:
-    """A tally under heavy-tailed random weights, whose means lean towards some far row."""
+def _random_tally(search: Centres, seed: int, block: Block) -> Floats:
+    """A tally under heavy-tailed random weights, whose means give directions to split along."""
     labels, squares, _ = search.assign(block)
-    luck = np.random.default_rng([seed, block.start]).pareto(1.0, len(labels))
-    weights = block.weights * np.sqrt(squares) * luck
+    factors = np.random.default_rng([seed, block.start]).pareto(1.0, len(labels))
+    weights = block.weights * np.sqrt(squares) * factors
     return tally(by_column(block.rows), weights, search.columns, labels, np.zeros(len(labels)))
 
 

@@ -1,4 +1,4 @@
-"""Centres from which Lloyd's iteration on all rows has little left to do, and that last stretch.
+"""Finding good centres on samples, and finishing with Lloyd's iteration on all rows.
 
 Most of the search runs on a coarse coreset. A finer one corrects what that was too small to show.
 All rows are read three times, to draw the finer one.
@@ -11,7 +11,7 @@ import numpy as np
 from clusterctl.core.arrays import Floats
 from clusterctl.core.blocks import Blocks
 from clusterctl.core.kmeans.coreset import coresets
-from clusterctl.core.kmeans.lloyd import Partition, Watch, lloyd, unwatched
+from clusterctl.core.kmeans.lloyd import Partition, Watch, lloyd
 from clusterctl.core.kmeans.search import improve
 from clusterctl.core.kmeans.transfers import transferred
 from clusterctl.core.progress import Progress
@@ -24,7 +24,7 @@ FEWEST_ROWS = 4096
 FINER = 16  # the most rows of the fine sample, for each of the coarse one
 MOST_CELLS = 2**22  # in a sample, unless k needs more
 LEAST_GAIN = 1e-4  # of the inertia, for the search to go on
-COSTLY_GAIN = 1e-3  # the same, where a breath takes long
+COSTLY_GAIN = 1e-3  # the same, where a round of split and merge is slow
 QUICK = 2**18  # rows × columns × k, below which the search is repeated
 QUICK_STARTS = 3
 SMALL = 2**27  # the same product, below which single rows are transferred too
@@ -71,10 +71,10 @@ def finish(
     settings: KMeansSettings,
     *,
     searched: bool,
-    watch: Watch = unwatched,
+    watch: Watch | None = None,
 ) -> Partition:
     """Lloyd's iteration on all rows: accelerated after the search, and otherwise plain."""
-    # The cheaper a pass, the less it has to gain. Plain steps are shorter, and so gain less.
+    # Cheap passes get a tighter tolerance. So do plain steps, which are shorter and gain less.
     usual = min(blocks.count * centres.size / LARGE, 1.0) * LOOSEST / (1 if searched else 10)
     tol = usual if settings.tol is None else settings.tol
     return lloyd(

@@ -17,10 +17,8 @@ MOST_SWEEPS = 30
 
 def transferred(block: Block, start: Partition, tol: float) -> Floats:
     """The k × d means, once a sweep over the partition's rows gains under `tol` of the inertia."""
-    rows, labels = (
-        np.array(block.rows, order="C"),
-        Centres(start.centres).nearest(block.rows).labels,
-    )
+    rows = np.array(block.rows, order="C")
+    labels = Centres(start.centres).nearest(block.rows).labels
     means, sizes = np.array(start.means, order="C"), start.sizes.copy()
     for _ in range(MOST_SWEEPS):
         if _sweep(rows, block.weights, labels, means, sizes) <= tol * start.inertia:

@@ -92,27 +92,25 @@ def fit_lvq(
             f"{MAX_CLUSTERS:,}: check --class-column, or lower --prototypes"
         )
     groups = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
-    firsts: list[Floats] = []
+    initial: list[Floats] = []
     for name, group in zip(names, groups, strict=True):
-        progress("placing prototypes", len(firsts), len(names))
-        firsts.append(_first_prototypes(rows[group], counts[group], name, settings, start))
-    points = np.ascontiguousarray(np.concatenate(firsts))
-    owners = np.repeat(range(len(names)), list(map(len, firsts)))
-    usual = min(-(-ENOUGH_STEPS // len(rows)), MOST_EPOCHS)
-    epochs = usual if settings.epochs is None else settings.epochs
+        progress("placing prototypes", len(initial), len(names))
+        initial.append(_initial_prototypes(rows[group], counts[group], name, settings, start))
+    points = np.ascontiguousarray(np.concatenate(initial))
+    owners = np.repeat(range(len(names)), list(map(len, initial)))
+    default_epochs = min(-(-ENOUGH_STEPS // len(rows)), MOST_EPOCHS)
+    epochs = default_epochs if settings.epochs is None else settings.epochs
     train(examples, points, owners, settings, epochs, progress)
 
     model = Lvq(
         clusters=np.arange(len(points)), centers=points, classes=tuple(names[i] for i in owners)
     )
     winners = model.predict(rows)
-    right, totals = (
-        np.bincount(codes, counts * (owners[winners] == codes)),
-        np.bincount(codes, counts),
-    )
+    right = np.bincount(codes, counts * (owners[winners] == codes))
+    totals = np.bincount(codes, counts)
     recalls = dict(zip(names, (right / totals).tolist(), strict=True))
     short = [
-        name for name, own in zip(names, firsts, strict=True) if len(own) < settings.prototypes
+        name for name, own in zip(names, initial, strict=True) if len(own) < settings.prototypes
     ]
     numbers = numbers_by_size(np.bincount(winners, counts, len(points)), points)
     accuracy = float(right.sum() / totals.sum())
@@ -135,7 +133,7 @@ def _examples(
     return Examples(np.ascontiguousarray(rows[known]), codes, counts[known]), called
 
 
-def _first_prototypes(
+def _initial_prototypes(
     rows: Floats, weights: Floats, name: str, settings: LvqSettings, start: Lvq | None
 ) -> Floats:
     """One class's k-means centres: fewer than asked, if it has fewer distinct rows."""
@@ -150,12 +148,12 @@ def _first_prototypes(
 
 def _warnings(short: list[str], recalls: dict[str, float]) -> list[str]:
     lost = [name for name, recall in recalls.items() if not recall]
-    troubles = {
+    problems = {
         "too few distinct rows for --prototypes, so one prototype for each": short,
         "no training row is classified correctly": lost,
     }
     return [
-        f"class{'es' * (len(names) > 1)} {quoted(names, 10)}: {trouble}"
-        for trouble, names in troubles.items()
+        f"class{'es' * (len(names) > 1)} {quoted(names, 10)}: {problem}"
+        for problem, names in problems.items()
         if names
     ]

@@ -37,15 +37,15 @@ def train(
 ) -> None:
     """Move k × d prototypes, of k classes, in place."""
     rng, count = np.random.default_rng(settings.seed), len(examples.rows)
-    at_once, glvq = max(CELLS_PER_CALL // points.size, 1), settings.variant == "glvq"
-    marks = examples.weights.cumsum() * (count / examples.weights.sum())
+    batch, glvq = max(CELLS_PER_CALL // points.size, 1), settings.variant == "glvq"
+    cumulative = examples.weights.cumsum() * (count / examples.weights.sum())
     for epoch in range(epochs):
         # Evenly spaced draws: each row once if weights are equal, and otherwise in proportion.
-        order = rng.permutation(marks[:-1].searchsorted(np.arange(count) + rng.random()))
+        order = rng.permutation(cumulative[:-1].searchsorted(np.arange(count) + rng.random()))
         rates = settings.learning_rate * (1 - (epoch + np.arange(count) / count) / epochs)
-        for start in range(0, count, at_once):
+        for start in range(0, count, batch):
             progress("training", epoch * count + start, epochs * count)
-            chosen, steps = order[start : start + at_once], rates[start : start + at_once]
+            chosen, steps = order[start : start + batch], rates[start : start + batch]
             _learn(examples.rows[chosen], examples.classes[chosen], steps, points, owners, glvq)
 
 
