@@ -7,6 +7,7 @@ which readers with a common colour blindness can tell apart.
 import io
 import unicodedata
 import warnings
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -16,11 +17,11 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from clusterctl.core.arrays import Floats
+from clusterctl.plots.fonts import choose_fonts
 
 SIZE = (8.0, 5.6)
 INK = "#222222"
@@ -32,13 +33,6 @@ HUES = to_rgba_array([
     "#d55e00", "#332288", "#999933", "#882255", "#6b4a1b",
 ])[:, :3]  # fmt: skip
 PALETTE = np.concatenate([HUES, 0.55 * HUES + 0.45, 0.65 * HUES])  # then lighter, then darker
-
-# Tried in turn for characters that matplotlib's own font lacks.
-FALLBACK_FONTS = (
-    "Noto Sans CJK JP", "Noto Sans CJK SC", "Source Han Sans", "WenQuanYi Zen Hei",
-    "Droid Sans Fallback", "Hiragino Sans", "PingFang SC", "Arial Unicode MS",
-    "Noto Sans Devanagari", "Noto Sans Thai",
-)  # fmt: skip
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a column may be called "$ spent in $"
@@ -86,11 +80,16 @@ def new_axes(title: str = "", size: tuple[float, float] = SIZE) -> tuple[Figure,
     return figure, figure.add_subplot()
 
 
-def render(figure: Figure, format: str) -> bytes:
+def render(figure: Figure, format: str, warn: Callable[[str], object] = warnings.warn) -> bytes:
     """The figure as a png, svg or pdf file: the same bytes on every run."""
+    if lacking := choose_fonts(figure):
+        warn(
+            f"no installed font has letters such as {min(lacking)!r}, so the picture shows boxes. "
+            "Install one (for Chinese, Japanese and Korean on Debian: fonts-noto-cjk)"
+        )
     file = io.BytesIO()
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # matplotlib repeats it for each
         figure.savefig(file, format=format, metadata=UNDATED.get(format))
     return file.getvalue()
 
@@ -137,7 +136,5 @@ def whole_ticks(axis: Axis) -> None:
 @cache
 def _use_style() -> None:
     """Ticks are made as late as drawing, so the style is set for good, over any matplotlibrc."""
-    installed = set(fontManager.get_font_names())
     mpl.rcdefaults()
     mpl.rcParams.update(STYLE)
-    mpl.rcParams["font.family"] = ["DejaVu Sans", *filter(installed.__contains__, FALLBACK_FONTS)]

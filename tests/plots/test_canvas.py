@@ -51,7 +51,7 @@ def test_a_notebooks_backend_is_ignored(cli, samples, tmp_path):
 def test_names_are_drawn_as_text():
     names = ["$\\frac{ spent$ <b>&--\x1b[31m\0", "年收入 \U00013000" + "長" * 500]
     figure = scatter.clusters(*blobs(50, 2), names, title="$\\oops$")
-    ElementTree.fromstring(canvas.render(figure, "svg"))
+    ElementTree.fromstring(canvas.render(figure, "svg", warn=print))
     assert figure.axes[0].get_xlabel() == "$\\frac{ spent$ <b>&--\\x1b[31m\\x00"
     assert len(figure.axes[0].get_ylabel()) < 30
 
