@@ -6,7 +6,6 @@ for arrays that are merely close. The plain loop that then runs adds in another 
 
 import pickle
 import re
-import sys
 from importlib import import_module
 
 import llvmlite.binding as llvm
@@ -33,7 +32,7 @@ def has_guarded_sum(function):
     return any(re.search(r"phi[a-z ]*<\d+ x (double|float)>", blocks[name]) for name in reached)
 
 
-kernels = list(current_kernels())
-faulty = {name for name, code in kernels if any(map(has_guarded_sum, code.functions))}
-print(f"{len(faulty)} of {len(kernels)} kernels add up in a loop that writes", *faulty, sep="\n")
-sys.exit(bool(faulty or not kernels))
+def test_no_kernel_adds_up_in_a_loop_that_writes():
+    kernels = list(current_kernels())
+    assert kernels, "no kernel is cached: run `clusterctl warmup`"
+    assert not {name for name, code in kernels if any(map(has_guarded_sum, code.functions))}
