@@ -18,7 +18,7 @@ VALUE = "</td><img src=x onerror=alert(1)>東京\x1b[2J"
 
 @pytest.fixture
 def awkward(tmp_path):
-    """Two clusters and noise with markup in names and cells, below two rows that cannot count."""
+    """Two clusters and noise with markup in names and cells, below two rows with gaps."""
     rows = [["007", "", "", "0"], ["008", "5", "Oslo", ""]]
     rows += [[f"{i:03}", 100 + i % 7, VALUE, "0"] for i in range(10, 50)]
     rows += [[f"{i:03}", i % 7, "Oslo", "3.0"] for i in range(50, 80)]
@@ -58,19 +58,19 @@ def test_a_pipe_gets_a_line_for_each_finding(cli, samples):
 def test_json_has_noise_last_and_typical_rows_as_the_file_has_them(cli, awkward):
     run = cli("profile", "awkward.csv", "--json")
     clusters = run.json["clusters"]
-    assert [(each["cluster"], each["size"]) for each in clusters] == [(0, 40), (3, 30), (-1, 1)]
+    assert [(each["cluster"], each["size"]) for each in clusters] == [(0, 41), (3, 30), (-1, 1)]
     for typical in (row for each in clusters for row in each["typical_rows"]):
         assert list(typical["cells"].values()) == list(map(str, awkward[typical["row"] - 1]))
     assert clusters[0]["values"][0]["value"] == VALUE
     assert clusters[2]["statistics"]["mean"] == [900]
-    assert "1 row with no label" in run.err and "1 row with no numbers" in run.err
+    assert "1 row with no label" in run.err
 
 
 def test_the_page_is_self_contained_and_keeps_markup_as_text(cli, awkward, tmp_path):
     cli("profile", "awkward.csv", "-o", "report.html")
     page = Page((tmp_path / "report.html").read_text(encoding="utf-8"))
     assert "script" not in page.tags
-    assert {NAME, VALUE.replace("\x1b", "\\x1b"), "Noise", "2 clusters in 71 rows"} <= {*page.texts}
+    assert {NAME, VALUE.replace("\x1b", "\\x1b"), "Noise", "2 clusters in 72 rows"} <= {*page.texts}
     assert all(address.startswith(("#", "data:")) for address in page.addresses)
     pictures = [each.partition("base64,")[2] for each in page.addresses if "image/png" in each]
     assert [base64.b64decode(each)[:4] for each in pictures] == [b"\x89PNG"] * 3

@@ -8,12 +8,12 @@ import pytest
 from clusterctl.core import threads
 from clusterctl.core.profile.groups import MOST_GROUPS
 from clusterctl.core.profile.segments import profile_clusters
-from clusterctl.core.profile.text import TextColumn
+from clusterctl.core.profile.variables import TextColumn
 from clusterctl.core.profile.wording import percent, readable
 from clusterctl.errors import DataError
 from clusterctl.settings.profile import ProfileSettings
 
-TESTS = {">": operator.gt, "<=": operator.le, "==": operator.eq, "!=": operator.ne}
+TESTS = {">": operator.gt, "<=": operator.le, "==": operator.eq}
 
 
 def noise(rows, columns, clusters, seed=0):

@@ -6,7 +6,7 @@ outliers, and notices a group that lies between others, which a difference of me
 The cost is one sort of each column.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -57,23 +57,22 @@ class Contrasts:
         return np.asarray(CHANCE * np.sqrt(everyone / np.maximum(own * (everyone - own), 1)))
 
 
-def contrast_columns(columns: Floats, groups: Groups, sample: Sample) -> Contrasts:
-    """The contrasts of d × n arranged columns, in which NaN is a gap."""
-    each = in_parallel(partial(_contrast, groups, sample), columns)
-    return Contrasts(*map(np.stack, zip(*each, strict=True)))
+def contrast_columns(columns: Iterable[Floats], groups: Groups, sample: Sample) -> Contrasts:
+    """The contrasts of d columns, in which NaN is a gap."""
+    each, k = list(in_parallel(partial(_contrast, groups, sample), columns)), len(groups.labels)
+    shapes = (6,), (k, 6), (k,), (k,)
+    return Contrasts(*(np.reshape([c[at] for c in each], (-1, *s)) for at, s in enumerate(shapes)))
 
 
 def _contrast(groups: Groups, sample: Sample, column: Floats) -> tuple[Any, ...]:
     """The fields of `Contrasts` for one column."""
-    ordered, cuts = column.copy(), _cuts(column[sample.places])
-    counts = np.empty(
-        (len(groups.sizes), len(cuts)), dtype=np.int64
-    )  # of the values up to each cut
-    for group in range(len(counts)):
-        run = ordered[groups.span(group)]
+    ordered, cuts = column[groups.rows], _cuts(column[sample.rows])
+    runs = np.split(ordered, groups.sizes[:-1].cumsum())
+    for run in runs:
         run.sort()
-        counts[group] = run.searchsorted(cuts, "right")
-    within, everyone = _within(ordered, groups, counts[:, -1]), counts.sum(axis=0)
+    counts = np.array([run.searchsorted(cuts, "right") for run in runs])  # up to each cut
+    within = np.array([_distribution(run[:n]) for run, n in zip(runs, counts[:, -1], strict=True)])
+    everyone = counts.sum(axis=0)
     quartiles = _quartiles(ordered, cuts, everyone) if everyone[-1] else [np.nan] * 3
     overall = np.array([*_pooled(within), *quartiles])
     return overall, within[:-1], *_separation(counts[:-1], everyone - counts[:-1])
@@ -86,22 +85,17 @@ def _cuts(sampled: Floats) -> Floats:
     return np.concatenate([[-np.inf], ordered[ranks], [np.inf]])
 
 
-def _within(ordered: Floats, groups: Groups, present: Ints) -> Floats:
-    """(k + 1) × 6 fields of a Distribution, from a column whose runs are sorted, with gaps last."""
-    figures = np.full((len(present), 6), np.nan)
-    filled = np.flatnonzero(present)
-    starts, counts = groups.bounds[filled], present[filled]
-    ranks = (counts[:, None] - 1) * QUARTILES
-    below, above = (
-        ordered[starts[:, None] + way(ranks).astype(int)] for way in (np.floor, np.ceil)
-    )
-    figures[:, 0], figures[filled, 3:] = present, below + (above - below) * (ranks % 1)
-    for group, start, count in zip(filled.tolist(), starts.tolist(), counts.tolist(), strict=True):
-        median = figures[group, 4]
-        offsets = ordered[start : start + count] - median  # so that the squares do not cancel
-        lean = offsets.sum() / count
-        figures[group, 1:3] = median + lean, max(offsets @ offsets / count - lean**2, 0) ** 0.5
-    return figures
+def _distribution(ordered: Floats) -> list[float]:
+    """The fields of a Distribution, from sorted values."""
+    if not (count := len(ordered)):
+        return [0, *[np.nan] * 5]
+    ranks = (count - 1) * QUARTILES
+    below, above = ordered[ranks.astype(int)], ordered[np.ceil(ranks).astype(int)]
+    quartiles = below + (above - below) * (ranks % 1)
+    offsets = ordered - quartiles[1]  # so that the squares do not cancel
+    mean = offsets.sum() / count
+    sd = max(offsets @ offsets / count - mean**2, 0) ** 0.5
+    return [count, quartiles[1] + mean, sd, *quartiles]
 
 
 def _pooled(within: Floats) -> tuple[float, float, float]:

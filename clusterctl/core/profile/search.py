@@ -81,7 +81,7 @@ class Search:
         sides = [
             Bound(feature, is_lower, float(feature.distinct[rank - 1]))
             for is_lower, rank in zip((True, False), self.starts[at, [start, stop]], strict=True)
-            if 0 < rank < len(feature.distinct)
+            if 0 < rank < len(feature.distinct) and (is_lower or feature.category is None)
         ]
         return box + sides, at
 

@@ -1,7 +1,7 @@
 """The profile of a labelled table: for each cluster, what a reader needs in order to name it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from heapq import merge
 
@@ -12,9 +12,10 @@ from clusterctl.core.arrays import NOISE, Floats, Ints
 from clusterctl.core.blocks import Blocks, as_blocks
 from clusterctl.core.profile.groups import Groups, Sample
 from clusterctl.core.profile.numeric import DIRECTIONS, Contrasts, Distribution, contrast_columns
-from clusterctl.core.profile.rules import Feature, Rule, measure
+from clusterctl.core.profile.rules import Feature, Rule, Spelling, measure
 from clusterctl.core.profile.search import Search
-from clusterctl.core.profile.text import CommonValue, TextColumn, common_values
+from clusterctl.core.profile.text import CommonValue, common_values
+from clusterctl.core.profile.variables import TextColumn, Variables
 from clusterctl.errors import DataError
 from clusterctl.settings.profile import ProfileSettings
 
@@ -100,34 +101,48 @@ def profile_clusters(
         raise DataError(f"expected {blocks.count} whole numbers: a label for each row")
     if len(names) != blocks.width or any(len(each.codes) != blocks.count for each in text):
         raise DataError(f"expected {blocks.width} names, and {blocks.count} cells of each text")
-    groups = Groups.of(numbers.astype(np.int64, copy=False))
-    columns, sample = groups.arrange(blocks), groups.sample(settings.seed)
-    contrasts = contrast_columns(columns, groups, sample)
-    texts = {each.name: replace(each, codes=each.codes[groups.order]) for each in text}
-    values = [common_values(each, groups) for each in texts.values()]
-    feature = cache(lambda column: Feature(names[column], columns[column], sample))
+    spellings = {name: Spelling(name) for name in names}
+    spellings |= {t.name: Spelling(t.name, {value: value for value in t.values}) for t in text}
+    columns = dict(zip(names, blocks.gather().rows.T, strict=True))
+    variables = Variables(columns, {each.name: each for each in text}, spellings)
+    groups = Groups.of(numbers.astype(np.int64), np.ones(len(numbers), bool))
+    return profile_groups(variables, groups, settings, cluster_names)
+
+
+def profile_groups(
+    variables: Variables, groups: Groups, settings: ProfileSettings, cluster_names: Sequence[str]
+) -> Profile:
+    """The profile of a table's groups."""
+    names, sample = list(variables.numbers), groups.sample(settings.seed)
+    contrasts = contrast_columns(variables.numbers.values(), groups, sample)
+    values = [common_values(each, groups) for each in variables.categories.values()]
+    sampled = np.reshape(
+        [c[sample.rows] for c in variables.numbers.values()], (-1, len(sample.rows))
+    )
+    number = cache(lambda column: _feature(variables, sample, names[column]))
 
     def segment(group: int) -> Segment:
         label, size = int(groups.labels[group]), int(groups.sizes[group])
         notable = _notable(contrasts, group)
         common = sorted((v for each in values for v in each[group]), key=lambda v: -v.separation)
-        candidates = [feature(column) for column in notable[:RULE_CANDIDATES]]
-        candidates += [_has(texts[v.column], v.value, sample) for v in common[:RULE_CANDIDATES]]
+        tests = [number(column) for column in notable[:RULE_CANDIDATES]]
+        tests += [_feature(variables, sample, v.column, v.value) for v in common[:RULE_CANDIDATES]]
+        candidates = [each for each in tests if each]
         box = Search(sample, group, candidates).box(settings.rule_columns) if candidates else []
-        typical = _most_typical(columns, sample.places[sample.span(group)], contrasts, group)
+        typical = _most_typical(sampled[:, sample.span(group)], contrasts, group)
         return Segment(
             label,
             "noise" if label == NOISE else cluster_names[label] if cluster_names else str(label),
             size,
-            size / blocks.count,
+            size / len(groups.rows),
             tuple(_trait(contrasts, names, column, group) for column in notable[: settings.top]),
             tuple(common[: settings.top]),
-            measure(box, groups.span(group)),
-            tuple(groups.order[typical[: settings.examples]].tolist()),
+            measure(box, groups.members(group)),
+            tuple(sample.members(group)[typical[: settings.examples]].tolist()),
         )
 
     segments = tuple(map(segment, range(len(groups.labels))))  # threads would fight for the GIL
-    return Profile(blocks.count, tuple(names), segments, contrasts, groups.left_out)
+    return Profile(len(groups.rows), tuple(names), segments, contrasts, groups.left_out)
 
 
 def _trait(contrasts: Contrasts, names: Sequence[str], column: int, group: int) -> Trait:
@@ -151,14 +166,23 @@ def _notable(contrasts: Contrasts, group: int) -> Ints:
     return ranking.compress((real | (distance > FAR_SHIFT))[ranking])
 
 
-def _has(column: TextColumn, value: str, sample: Sample) -> Feature:
-    return Feature(column.name, column.codes == column.values.index(value), sample, value)
+def _feature(
+    variables: Variables, sample: Sample, column: str, category: str | None = None
+) -> Feature | None:
+    """A numeric column or a category, if a rule can test it."""
+    spelling = variables.spellings.get(column)
+    if not (spelling and spelling.is_testable(category)):
+        return None
+    if category is None:
+        return Feature(spelling, variables.numbers[column], sample)
+    text = variables.categories[column]
+    return Feature(spelling, text.codes == text.values.index(category), sample, category)
 
 
-def _most_typical(columns: Floats, places: Ints, contrasts: Contrasts, group: int) -> Ints:
-    """These places, nearest the group's medians first, above all in the telling columns."""
+def _most_typical(columns: Floats, contrasts: Contrasts, group: int) -> Ints:
+    """m rows of d × m columns, nearest the group's medians first, above all in the telling ones."""
     medians, sd = contrasts.within[:, group, 4], contrasts.overall[:, 2]
-    offsets = (columns[:, places].T - medians) / np.where(sd > 0, sd, np.inf)
+    offsets = (columns.T - medians) / np.where(sd > 0, sd, np.inf)
     squares = np.nan_to_num(offsets**2, nan=1.0)  # a gap counts as one deviation
     weights = (contrasts.separation[:, group] + LEAST_SEPARATION) ** 2
-    return places[np.argsort((squares * weights).sum(axis=1), kind="stable")]
+    return np.argsort((squares * weights).sum(axis=1), kind="stable")

@@ -4,27 +4,18 @@ A value must pass a likelihood-ratio test (Dunning 1993), corrected for the numb
 column, so that ids and dates do not come up by chance. The cost is one count of each column.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.profile.groups import Groups
+from clusterctl.core.profile.variables import TextColumn
 
 MOST_VALUES = 1000  # the commonest of each column
 ODDS_AGAINST_CHANCE = 20
 LEAST_GAIN = 0.05  # in share: with many rows, trifles pass any test
 LEAST_RATIO = 1.1
-
-
-@dataclass(frozen=True)
-class TextColumn:
-    """A column of text, as n positions in its list of values. -1 is a missing cell."""
-
-    name: str
-    codes: Ints
-    values: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -45,13 +36,14 @@ class CommonValue:
 
 
 def common_values(column: TextColumn, groups: Groups) -> list[list[CommonValue]]:
-    """For each of the k groups, the over-represented values of a column that is arranged."""
-    totals = np.bincount(column.codes + 1, minlength=len(column.values) + 1)[1:]
+    """For each of the k groups, the over-represented values of a column."""
+    codes = column.codes[groups.rows]
+    totals = np.bincount(codes + 1, minlength=len(column.values) + 1)[1:]
     kept = np.argsort(-totals, kind="stable")[:MOST_VALUES]
     places = np.full(len(totals) + 1, len(kept))  # rare and missing values share the last place
     places[kept] = np.arange(len(kept))
     shape = len(groups.sizes), len(kept) + 1
-    cells = (np.arange(shape[0]) * shape[1]).repeat(groups.sizes) + places[column.codes]
+    cells = (np.arange(shape[0]) * shape[1]).repeat(groups.sizes) + places[codes]
     own = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)[:-1, :-1]
 
     count, sizes, totals = len(cells), groups.sizes[:-1, None], totals[kept]

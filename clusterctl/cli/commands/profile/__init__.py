@@ -39,7 +39,7 @@ def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -
         # A table has no room for the typical rows' cells, which take a second reading.
         examples = {} if form in ("csv", "tsv") else study.examples(table)
     screen.show(
-        [f"Read {counted(study.dataset.rows, 'row')} from {table.label}.", *study.about_columns]
+        [f"Read {counted(study.described.rows, 'row')} from {table.label}.", *study.about_columns]
     )
     parts, record = on_terminal(study, examples), as_record(study, examples)
     write_report(

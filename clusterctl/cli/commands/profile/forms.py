@@ -61,7 +61,7 @@ def as_record(study: Study, examples: Examples) -> dict[str, Any]:
     return {
         "rows": profile.rows,
         "columns": profile.columns,
-        "text_columns": study.text_columns,
+        "text_columns": list(study.described.variables.categories),
         "statistics": _statistics(profile.contrasts.overall),
         "clusters": clusters,
         "clusters_left_out": profile.left_out,
@@ -155,7 +155,9 @@ def _typical_values(trait: Trait) -> list[str]:
 def _typical(study: Study, segment: Segment, examples: Examples, width: int) -> Grid:
     """What fits of the typical rows: the first column, often an id, then the telling ones."""
     rows = [examples[position] for position in segment.typical_rows]
-    every = dict.fromkeys(name for row in rows for name in row if name not in study.dataset.carried)
+    every = dict.fromkeys(
+        name for row in rows for name in row if name not in study.described.carried
+    )
     wanted = dict.fromkeys([*list(every)[:1], *(each.column for each in segment.findings), *every])
     columns = [["typical row", *map(str, study.row_numbers(segment))]]
     columns += [[name, *(_short(row[name]) for row in rows)] for name in wanted if name in every]
