@@ -36,7 +36,7 @@ def distributed(table: "Table", address: str | None) -> Iterator[None]:
         return
     if any(file.source.piped for file in table.files):
         raise UsageError("workers read their own rows, so --scheduler needs files, not a pipe")
-    if find_spec("distributed") is None:
+    if not (find_spec("distributed") and find_spec("cryptography")):
         raise UsageError("--scheduler needs the dask extra: pip install 'clusterctl[dask]'")
     screen.progress("connecting", 0, None)
     from clusterctl.files.read.splitting import split

@@ -12,7 +12,8 @@ from clusterctl.errors import ClusterError
 @cache
 def version() -> str:
     """What all processes must have in common. Pickled functions suit one version of Python."""
-    return f"clusterctl {metadata.version('clusterctl')} on Python {sysconfig.get_python_version()}"
+    ours, dask = map(metadata.version, ("clusterctl", "distributed"))
+    return f"clusterctl {ours} with Dask {dask} on Python {sysconfig.get_python_version()}"
 
 
 def call(value: Any, arguments: bytes, *, function: bytes, caller: str) -> Any:

@@ -1,15 +1,20 @@
 """--scheduler, against a real scheduler and two worker processes."""
 
+import asyncio
 import os
 import signal
 import subprocess
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 import psutil
 import pytest
+from distributed import Security, rpc
 from pyarrow import csv, parquet
 
+from clusterctl.files.store.budget import Budget
+from clusterctl.workers import local
 from clusterctl.workers.shards import WorkerShards
 
 FITS = {
@@ -155,6 +160,30 @@ def test_a_missing_extra_and_a_pipe_are_refused(cli, data, model, tmp_path):
     assert "clusterctl[dask]" in run.err
 
 
+def answers(port, security):
+    """Whether a Dask server tells a holder of these keys who it is."""
+
+    async def ask():
+        address = f"{'tls' if security.require_encryption else 'tcp'}://{port.ip}:{port.port}"
+        async with rpc(address, connection_args=security.get_connection_args("client")) as server:
+            return await server.identity()
+
+    with suppress(OSError):
+        return bool(asyncio.run(asyncio.wait_for(ask(), 1)))
+    return False
+
+
+def test_a_cluster_with_tls_is_reached_with_the_keys_in_dasks_settings(cli, data, model, tmp_path):
+    with local.cluster(Budget(limit=1 << 30)) as (address, keys):
+        (tmp_path / "cert.pem").write_text(keys.tls_ca_file)
+        (tmp_path / "key.pem").write_text(keys.tls_client_key)
+        files = {"CA_FILE": "cert.pem", "CLIENT__CERT": "cert.pem", "CLIENT__KEY": "key.pem"}
+        env = os.environ | {f"DASK_DISTRIBUTED__COMM__TLS__{k}": v for k, v in files.items()}
+        words = "predict", model, data / "data.csv", "--labels-only", "--scheduler", address
+        assert cli(*words, env=env).out.count("\n") == 120_001
+        assert "TLS" in cli(*words, status=1).err
+
+
 @pytest.mark.parametrize("ending", [None, signal.SIGKILL])
 def test_a_local_cluster_is_private_and_leaves_nothing(
     command, data, model, tmp_path, wait_until, ending
@@ -165,6 +194,11 @@ def test_a_local_cluster_is_private_and_leaves_nothing(
         assert process.stdout.peek(1)  # it now waits for its rows to be read
         (child,) = psutil.Process(process.pid).children(recursive=True)
         assert {each.laddr.ip for each in child.net_connections()} == {"127.0.0.1"}
+        ports = [each.laddr for each in child.net_connections() if each.status == "LISTEN"]
+        assert len(ports) == 2
+        for port in ports:
+            assert not answers(port, Security())
+            assert not answers(port, Security.temporary())
         if ending:
             process.send_signal(ending)
         else:

@@ -1,8 +1,11 @@
 """A cluster that cannot do the work is an error with a remedy, and never a wait without end."""
 
 import os
+import signal
 from contextlib import contextmanager
+from functools import partial
 
+import distributed
 import pytest
 
 from clusterctl.errors import ClusterError
@@ -62,3 +65,26 @@ def test_workers_that_stay_paused(bare_cluster, failing, monkeypatch, wait_until
         client.run(starve)
         wait_until(lambda: not client.sync(client.scheduler.ncores_running))
         spread([1]).fetch(abs)
+
+
+@pytest.mark.parametrize("in_mid_task", [False, True])
+def test_a_frozen_scheduler(bare_cluster, failing, monkeypatch, in_mid_task):
+    monkeypatch.setattr(connection, "SILENT_SECONDS", 2)
+    bare_cluster.add_workers(1)
+    freeze = partial(os.kill, bare_cluster.scheduler.pid)
+    try:
+        with failing("lost the connection") as spread:
+            if not in_mid_task:
+                freeze(signal.SIGSTOP)
+            list(spread([signal.SIGSTOP]).stream(freeze))
+    finally:
+        freeze(signal.SIGCONT)
+
+
+def test_a_scheduler_with_another_dask_is_named(bare_cluster, monkeypatch):
+    monkeypatch.setattr(connection, "__version__", "2020.12.0")
+    with (
+        pytest.raises(ClusterError, match=f"the scheduler has Dask {distributed.__version__}"),
+        connection.connect(bare_cluster.address, Budget()),
+    ):
+        pass
