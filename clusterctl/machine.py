@@ -19,7 +19,8 @@ def cpus() -> int:
 def memory() -> int:
     """The bytes of memory that the machine or container has."""
     physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    quotas = _limits("", "memory.max") + _limits("memory", "memory.limit_in_bytes")
+    quotas = _limits("", "memory.max") + _limits("", "memory.high")  # past which it is throttled
+    quotas += _limits("memory", "memory.limit_in_bytes")
     return min([physical, *(quota for (quota,) in quotas)])
 
 

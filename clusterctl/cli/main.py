@@ -13,14 +13,22 @@ from clusterctl.errors import ClusterctlError
 
 def main() -> NoReturn:
     """Run the command line."""
+    _occupy_closed_streams()
     end_quietly_on_signals()
     _start_quickly()
     status = _run()
     atexit._run_exitfuncs()  # such as matplotlib's, which removes a temporary folder
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        with suppress(OSError):
-            stream.flush()
+    with suppress(OSError):
+        sys.stderr.flush()
     os._exit(status)  # every file is closed, and tearing down the interpreter takes 0.1 s
+
+
+def _occupy_closed_streams() -> None:
+    """Otherwise the next file to be opened would take a stream's number, and get its text."""
+    while (descriptor := os.open(os.devnull, os.O_RDONLY)) <= 2:  # so writing to it still fails
+        if descriptor:
+            setattr(sys, "stdout" if descriptor == 1 else "stderr", os.fdopen(descriptor, "w"))
+    os.close(descriptor)
 
 
 def _start_quickly() -> None:
@@ -41,9 +49,14 @@ class _WithoutPandas:
 def _run() -> int:
     from clusterctl.cli.app import build_app
     from clusterctl.cli.screen import screen
+    from clusterctl.files.write.atomic import writing
 
     try:
-        build_app(sys.argv[1:2])(prog_name="clusterctl")
+        try:
+            build_app(sys.argv[1:2])(prog_name="clusterctl")
+        finally:
+            with writing("-"):
+                sys.stdout.flush()
     except SystemExit as finished:
         return int(finished.code or 0)
     except ClusterctlError as error:
@@ -54,6 +67,15 @@ def _run() -> int:
         return 1
     except OSError as error:
         screen.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return 1
+    except Exception as error:
+        if os.environ.get("CLUSTERCTL_DEBUG"):
+            raise
+        reason = str(error).strip().partition("\n")[0]
+        screen.error(
+            f"unexpected {type(error).__name__}: {reason}. "
+            "This is a bug in clusterctl: set CLUSTERCTL_DEBUG=1 to see where"
+        )
         return 1
     finally:
         screen.clear_progress()

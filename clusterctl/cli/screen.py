@@ -4,6 +4,7 @@ import logging
 import sys
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from clusterctl.cli.layout import Part, print_parts
@@ -31,7 +32,8 @@ class Screen(logging.Handler):
         """Print lines and tables, unless told to be quiet."""
         self.clear_progress()
         if not self.quiet:
-            print_parts(parts, sys.stderr)
+            with suppress(OSError):  # a log that is closed or full must not cost the results
+                print_parts(parts, sys.stderr)
 
     def warn(self, *messages: str) -> None:
         """Print warnings, even when quiet."""
@@ -73,7 +75,8 @@ class Screen(logging.Handler):
 
     def _line(self, text: str) -> None:
         self.clear_progress()
-        print(harmless(text), file=sys.stderr)
+        with suppress(OSError):
+            print(harmless(text), file=sys.stderr)
 
 
 def _new_bar() -> "Progress":

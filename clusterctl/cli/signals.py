@@ -11,11 +11,12 @@ from typing import NoReturn
 from clusterctl.cli.screen import screen
 from clusterctl.files.write.atomic import discard_unfinished
 
+ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGXCPU)
+
 
 def end_quietly_on_signals() -> None:
     """Call before any other thread starts, as threads inherit the blocked signals."""
-    endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    heeded = {number for number in endings if signal.getsignal(number) != signal.SIG_IGN}
+    heeded = {number for number in ENDINGS if signal.getsignal(number) != signal.SIG_IGN}
     for number in (*heeded, signal.SIGPIPE):
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_BLOCK, {*heeded, signal.SIGPIPE})

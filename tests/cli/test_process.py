@@ -2,10 +2,12 @@
 
 import os
 import pty
+import resource
 import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -21,6 +23,13 @@ def model(cli_in, samples, tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
     cli_in(folder)("kmeans", "-k", 2, samples / "two_gaussians.csv", "-m", "m.json")
     return folder / "m.json"
+
+
+def as_in_a_terminal():
+    """A background job ignores the keyboard's signals, and a core file would be litter."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def on_terminal(command, *arguments):
@@ -94,14 +103,14 @@ def test_no_output_destroys_the_input_or_another_output(cli, write_csv, outputs)
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGQUIT, signal.SIGKILL])
 def test_a_signal_in_mid_write_leaves_the_earlier_output(command, model, tmp_path, number):
     (output := tmp_path / "out.csv").write_text("earlier")
     process = subprocess.Popen(
         [*command, "predict", model, "-q", "-o", output],
         stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=as_in_a_terminal,
     )
     process.stdin.write(b"x,y\n")
     while not any(path.stat().st_size > 1000 for path in tmp_path.iterdir()):
@@ -129,6 +138,16 @@ def test_a_closed_pipe_ends_it_quietly(command, model, write_csv):
     assert process.stdout.readline() == b"x,y,cluster\n"
     process.stdout.close()
     assert (process.wait(timeout=60), process.stderr.read()) == (-signal.SIGPIPE, b"")
+
+
+def test_an_unforeseen_error_is_one_line_unless_more_is_asked_for(command, model, tmp_path):
+    (tmp_path / "msgspec.py").write_text("raise KeyError('odd')")
+    env = os.environ | {"PYTHONPATH": str(tmp_path), "CLUSTERCTL_DEBUG": ""}
+    run = partial(subprocess.run, [*command, "inspect", model], capture_output=True, text=True)
+    brief, full = run(env=env), run(env=env | {"CLUSTERCTL_DEBUG": "1"})
+    assert (brief.returncode, brief.stderr.count("\n")) == (1, 1)
+    assert "KeyError: 'odd'" in brief.stderr
+    assert "msgspec.py" in full.stderr
 
 
 def test_a_terminal_gets_progress_the_first_rows_and_how_to_get_all(command, samples):

@@ -35,7 +35,7 @@ def test_the_tightest_quota_sets_the_threads(container, files, cpus):
     assert machine.cpus() == cpus
 
 
-@pytest.mark.parametrize("file", ["jobs/memory.max", "memory/memory.limit_in_bytes"])
+@pytest.mark.parametrize("file", ["jobs/memory.max", "memory.high", "memory/memory.limit_in_bytes"])
 def test_a_container_has_only_its_own_memory(container, file):
     container({file: "536870912\n"})
     assert machine.memory() == 512 << 20

@@ -54,6 +54,20 @@ def test_a_pipe_gives_the_labels_of_the_file(night, shell, line):
     assert (done.stderr, done.stdout) == (b"", (night / "labels").read_bytes())
 
 
+@pytest.mark.parametrize("closing", [">&-", "2>&-", "<&- >&- 2>&-", "2>/dev/full"])
+def test_a_closed_stream_does_not_cost_the_output(night, shell, closing):
+    done = shell(f"rm -f shut; ctl kmeans -k 2 t.csv --labels-only -o shut {closing}")
+    assert (done.returncode, done.stdout) == (0, b"")
+    assert (night / "shut").read_bytes() == (night / "labels").read_bytes()
+
+
+@pytest.mark.parametrize("words", ["predict m.json t.csv", "inspect m.json", "--version"])
+def test_results_for_a_closed_output_are_an_error(shell, words):
+    done = shell(f"ctl {words} >&-")
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+    assert b"standard output" in done.stderr
+
+
 def test_parquet_goes_through_a_pipe(night, shell):
     done = shell("ctl predict m.json t.csv --to parquet | cat")
     labels = parquet.read_table(io.BytesIO(done.stdout))["cluster"].to_pylist()
