@@ -1,18 +1,24 @@
 """A table in several shards, and real servers on loopback: a Dask cluster and an S3 store."""
 
 import json
+import logging
 import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pytest
 from distributed import Client
+from moto.server import DomainDispatcherApplication, create_backend_app
 from pyarrow import csv, fs, parquet
+from werkzeug import Request, Response
+from werkzeug.serving import make_server
 
 LOOPBACK = "127.0.0.1"
 ROWS = 120_000
@@ -124,24 +130,47 @@ def bare_cluster(tmp_path_factory):
         yield Cluster(stack, folder, DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES="0")
 
 
-@pytest.fixture(scope="session")
-def store(no_cloud):
-    """An S3 server with one bucket: its filesystem, and the URI of a key."""
-    port = free_port()
+class Gate:
+    """Stands before an S3 server, and denies the requests that `denies` picks."""
 
-    def listening():
-        with socket.socket() as probe:
-            return probe.connect_ex((LOOPBACK, port)) == 0
+    def __init__(self):
+        self.server, self.denies = DomainDispatcherApplication(create_backend_app), None
+
+    def __call__(self, environ, respond):
+        request = Request(environ)
+        if not (self.denies and self.denies(request)):
+            return self.server(environ, respond)
+        request.get_data()
+        return Response("<Error><Code>AccessDenied</Code></Error>", 403)(environ, respond)
+
+
+@pytest.fixture(scope="session")
+def gate():
+    return Gate()
+
+
+@pytest.fixture
+def deny(gate):
+    """`deny(rule)` has the store refuse each request that the rule is true of."""
+    yield partial(setattr, gate, "denies")
+    gate.denies = None
+
+
+@pytest.fixture(scope="session")
+def store(no_cloud, gate):
+    """An S3 server with one bucket: its filesystem, and the URI of a key."""
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = make_server(LOOPBACK, 0, gate, threaded=True)
 
     def uri(key, bucket="bucket"):
-        options = f"endpoint_override={LOOPBACK}:{port}&scheme=http&region=us-east-1"
+        options = f"endpoint_override={LOOPBACK}:{server.port}&scheme=http&region=us-east-1"
         return f"s3://{bucket}/{key}?{options}"
 
-    with serving("moto.server", "-H", LOOPBACK, "-p", port):
-        until(listening)
-        files, _ = fs.FileSystem.from_uri(uri("") + "&allow_bucket_creation=true")
-        files.create_dir("bucket")
-        yield files, uri
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    files, _ = fs.FileSystem.from_uri(uri("") + "&allow_bucket_creation=true")
+    files.create_dir("bucket")
+    yield files, uri
+    server.shutdown()
 
 
 @pytest.fixture(scope="session")

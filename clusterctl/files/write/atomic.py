@@ -4,8 +4,10 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,14 +16,15 @@ from clusterctl.files import uris
 
 STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 
-_unfinished: set[Path] = set()
+_undoings: list[Callable[[], None]] = []
+committing = threading.Lock()  # held over steps that a signal must not come between
 
 
 def check_writable(path: str) -> None:
     """Refuse now a path that `atomic_file` would fail on after the work is done."""
     with writing(path):
         if uris.is_uri(path):
-            _check_remote(path)
+            uris.check_upload(path)
             return
         if path.endswith(os.sep) or Path(path).is_dir():
             raise DataError(f"cannot write {path}: it is a folder. Name a file in it")
@@ -49,8 +52,9 @@ def atomic_file(path: str) -> Iterator[BinaryIO]:
 
 def discard_unfinished() -> None:
     """Remove every draft, when the process is about to die without unwinding."""
-    for draft in list(_unfinished):
-        _remove(draft)
+    with committing:
+        for undo in _undoings[::-1]:
+            undo()
 
 
 def draft_name() -> str:
@@ -59,15 +63,31 @@ def draft_name() -> str:
 
 
 @contextmanager
-def unfinished(folder: Path) -> Iterator[Path]:
-    """A hidden name in a folder. Whatever is left under it is removed, on a signal too."""
-    draft = folder / draft_name()
-    _unfinished.add(draft)
+def finally_run(undo: Callable[[], None]) -> Iterator[None]:
+    """Call a function when the block ends, or when a signal ends the process."""
+    _undoings.append(undo)
     try:
-        yield draft
+        yield
     finally:
-        _remove(draft)
-        _unfinished.discard(draft)
+        undo()
+        _undoings.remove(undo)
+
+
+@contextmanager
+def unfinished(folder: Path) -> Iterator[Path]:
+    """A hidden name in a folder. Whatever is left under it is removed."""
+    draft = folder / draft_name()
+    with finally_run(partial(_remove, draft)):
+        yield draft
+
+
+def sync(path: Path) -> None:
+    """Wait until a file or folder is on disk. Otherwise a power cut can leave its name empty."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _remove(draft: Path) -> None:
@@ -75,16 +95,6 @@ def _remove(draft: Path) -> None:
         if draft.is_dir():  # renamed first, so that no worker can add to it meanwhile
             shutil.rmtree(draft.rename(draft.with_suffix(".gone")))
         draft.unlink()
-
-
-def _check_remote(uri: str) -> None:
-    filesystem, path = uris.locate(uri)
-    if uris.is_folder(filesystem, path):
-        raise DataError(f"cannot write {uris.plain(uri)}: it is a folder. Name a file in it")
-    in_store = filesystem.type_name in uris.OBJECT_STORES  # where only a bucket has to exist
-    folder = path.partition("/")[0] if in_store else path.rpartition("/")[0]
-    if not uris.is_folder(filesystem, folder):
-        raise DataError(f"cannot write {uris.plain(uri)}: there is no bucket or folder {folder}")
 
 
 def _opened(path: str) -> AbstractContextManager[BinaryIO]:
@@ -104,7 +114,7 @@ def is_stream(path: str) -> bool:
 
 @contextmanager
 def _standard_output() -> Iterator[BinaryIO]:
-    if sys.stdout is None:
+    if sys.__stdout__ is None:
         raise DataError("standard output is closed: name a file with -o")
     sys.stdout.flush()
     # Under PYTHONUNBUFFERED, sys.stdout.buffer is a raw file, which may write only part of a chunk.
@@ -119,6 +129,8 @@ def _replacing(target: Path) -> Iterator[BinaryIO]:
             draft.chmod(stat.S_IMODE(target.stat().st_mode))
         yield file
         file.close()
+        if target.exists():
+            sync(draft)
         draft.replace(target)
 
 

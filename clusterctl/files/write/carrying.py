@@ -4,22 +4,35 @@ Text stays the same text, and Parquet keeps its types. When text goes to a forma
 the features become numbers, so an id such as `007` is safe.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 
-from clusterctl.core.arrays import Floats
 from clusterctl.errors import DataError, UsageError
 from clusterctl.features.features import Features
 from clusterctl.files import arrow
 from clusterctl.files.arrow import Array, Schema
+from clusterctl.files.read.notation import PADDING
 from clusterctl.files.read.numbers import read_numbers
 from clusterctl.files.read.parts import Cells, Part
 from clusterctl.files.read.tables import Table
-from clusterctl.files.text import as_text
 from clusterctl.files.uris import plain
+from clusterctl.files.write.filling import (
+    EXACT_BELOW,
+    Fill,
+    Unit,
+    filled_rows,
+    units,
+    widened,
+    with_fractions,
+    with_lists,
+    with_numbers,
+    with_text,
+    with_written,
+)
 from clusterctl.files.write.formats import Encoded, Output
 from clusterctl.settings.writing import Labelling
 
@@ -34,6 +47,7 @@ class Carrier:
     header: str  # those columns' names as CSV
     schema: Schema | None  # their types, if they have any
     numeric: dict[str, tuple[str, ...]]  # the features, each with its codes for missing
+    units: dict[str, Unit] = field(default_factory=dict)  # of the columns to be filled
 
     @classmethod
     def of(
@@ -71,64 +85,80 @@ class Carrier:
                 "Name the new one with --name, or use --keep or --labels-only"
             )
 
+    def filling(self, table: Table, names: Sequence[str]) -> "Carrier":
+        """The carrier for filling these columns, which takes a look at how they are written."""
+        numeric = {name: self.numeric[name] for name in names if name in self.numeric}
+        return replace(self, schema=widened(table, numeric), units=units(table, numeric))
+
     def widened(self, names: Iterable[str]) -> "Carrier":
         """The carrier with these columns stored as floats, so that they can take any value."""
         if (schema := self.schema) is None:
             return self
         for at in map(schema.get_field_index, names):
-            field = schema.field(at)
-            schema = schema.set(at, field.with_type(_with_fractions(field.type)))
+            old = schema.field(at)
+            schema = schema.set(at, old.with_type(with_fractions(old.type)))
         return replace(self, schema=schema)
 
     def encode(
-        self, part: Part | None, new: dict[str, Array], filled: dict[str, Floats] | None = None
+        self, part: Part | None, new: dict[str, Array], filled: Mapping[str, Fill] | None = None
     ) -> Encoded:
-        """A part's rows with new columns. Numbers in `filled` (m × width) replace their cells."""
+        """A part's rows with new columns. The values in `filled` replace their cells."""
         self.check_free(new)
-        output = self.output
+        output, filled = self.output, filled or {}
         if part is None or not self.names:
             return output.encode(new)
         lines = part.verbatim(self.names, output.delimiter) if output.format == "csv" else None
         if lines is None or filled:
-            cells = part.read(self.names, () if output.format == "csv" else self.numeric)
-            columns = {
-                name: self._column(cells, name, (filled or {}).get(name)) for name in self.names
-            }
+            cells = part.read(self.names, self.numeric if self._adds_types else ())
+            columns = {n: self._column(part, cells, n, filled.get(n)) for n in self.names}
             if output.format != "csv":
                 self._check_count(cells.count, new)
                 return output.encode(columns | new, self.schema)
             rewritten = output.lines(list(columns.values()))
-            if lines is not None and filled:
-                changed = ~np.asarray(np.isnan(np.hstack(list(filled.values()))).all(axis=1))
-                rewritten = arrow.choose(changed, rewritten, lines)
+            if lines is not None:
+                changed = np.any([filled_rows(fill) for fill in filled.values()], axis=0)
+                rewritten = arrow.choose(np.asarray(changed), rewritten, lines)
             lines = rewritten
         self._check_count(len(lines), new)
         return output.extend(self.header, lines, new)
 
-    def _column(self, cells: Cells, name: str, filled: Floats | None) -> Array:
+    @property
+    def _adds_types(self) -> bool:
+        return self.schema is None and self.output.format != "csv"
+
+    def _column(self, part: Part, cells: Cells, name: str, fill: Fill | None) -> Array:
         column = cells.columns[name]
-        typed = self.schema is None and self.output.format != "csv"
-        if filled is None and not (typed and name in self.numeric):
-            return arrow.only(column, arrow.lengths(column) > 0) if typed else column
-        if filled is not None and arrow.is_text(column) and not typed:
-            text = as_text(arrow.from_numpy(filled[:, 0]), self.output.decimal)
-            return arrow.choose(arrow.present(text), text, as_text(column))
-        values = read_numbers(cells, name, self.numeric[name]).values
-        if filled is not None:
-            values = np.where(
-                np.isnan(filled), values if values.ndim == 2 else values[:, None], filled
-            )
-        numbers = arrow.from_numpy(values.ravel())
+        if self._adds_types and name in self.numeric:
+            column = _as_numbers(part, cells, name, self.numeric[name])
+        elif self._adds_types:
+            column = arrow.only(column, arrow.lengths(column) > 0)
+        if fill is None:
+            return column
+        if fill.dtype == object:
+            return with_text(column, fill)
+        stored = self.schema.field(name).type if self.schema else column.type
         if arrow.is_list(column):
-            numbers = pa.FixedSizeListArray.from_arrays(numbers, values.shape[1])
-        return arrow.cast(numbers, self.schema.field(name).type) if self.schema else numbers
+            return with_lists(read_numbers(cells, name, self.numeric[name]).values, fill, stored)
+        if arrow.holds_text(column):
+            decimal = "," if cells.decimal == "," else self.output.decimal
+            return with_written(column, fill[:, 0], self.units.get(name, ("", "")), decimal)
+        return with_numbers(column, fill[:, 0], stored)
 
     def _check_count(self, count: int, new: dict[str, Array]) -> None:
         if any(len(cells) != count for cells in new.values()):
             raise DataError(f"{self.label} changed while it was being read")
 
 
-def _with_fractions(kind: pa.DataType) -> pa.DataType:
-    if pa.types.is_nested(kind):
-        return kind if pa.types.is_floating(kind.value_type) else pa.list_(pa.float64())
-    return kind if pa.types.is_floating(kind) or kind in arrow.TEXT else pa.float64()
+def _as_numbers(part: Part, cells: Cells, name: str, na: Sequence[str]) -> Array:
+    """Text as floats. Whole numbers too long for floats become integers, or else stay text."""
+    values = read_numbers(cells, name, na).values
+    if values.ndim > 1:
+        return cells.columns[name]
+    if (long := np.abs(values) >= EXACT_BELOW).any():
+        text = arrow.only(arrow.trim(part.read([name]).columns[name], PADDING), ~np.isnan(values))
+        if (long & ~arrow.matches(text, "[eE,]" if cells.decimal == "," else "[eE.]")).any():
+            for kind in (pa.int64(), pa.uint64()):
+                with suppress(pa.ArrowInvalid):
+                    return arrow.cast(text, kind)
+            return text
+    return arrow.from_numpy(values)

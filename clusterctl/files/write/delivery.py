@@ -14,7 +14,7 @@ from clusterctl.core.blocks import add
 from clusterctl.core.progress import Progress, silent
 from clusterctl.files.store.shards import Shards
 from clusterctl.files.write.atomic import check_writable, is_stream
-from clusterctl.files.write.folders import atomic_folder, check_folder, part_names
+from clusterctl.files.write.folders import atomic_folder, check_folder
 from clusterctl.files.write.formats import Encoded, Output
 
 S = TypeVar("S")
@@ -61,7 +61,7 @@ def deliver(
     """Write the results of every shard, in order. `rows` is their total, if it is known."""
     if _in_parts(shards, output):
         progress("writing", 0, None)
-        with atomic_folder(output.path, part_names(len(shards), output.extension)) as paths:
+        with atomic_folder(output.path, shards, output.extension) as paths:
             return reduce(add, shards.fetch(partial(_write_part, results, output), paths))
     sent = (lambda shard: list(results(shard))) if shards.remote else results
     return _write(chain.from_iterable(shards.stream(sent)), output, progress, rows)

@@ -5,7 +5,6 @@ Parts are encoded, and compressed, on any thread; only the writing itself is in 
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -16,25 +15,12 @@ from clusterctl.files.arrow import Array, Schema
 from clusterctl.files.read.tables import Table
 from clusterctl.files.text import delimited, json_objects
 from clusterctl.files.write.atomic import atomic_file
+from clusterctl.files.write.extensions import CODECS, named_format, unknown_format
 from clusterctl.settings.writing import Writing
 from clusterctl.text import harmless
 
 PREVIEW_ROWS = 10
-FORMATS = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".parquet": "parquet", ".pq": "parquet"}
-FORMATS |= {".jsonl": "jsonl", ".ndjson": "jsonl"}
-CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
-UNSUPPORTED = {
-    ".xlsx",
-    ".xls",
-    ".ods",
-    ".json",
-    ".feather",
-    ".arrow",
-    ".orc",
-    ".zip",
-    ".xz",
-    ".html",
-}
+FORMATS = ("csv", "tsv", "parquet", "jsonl")
 
 
 @dataclass(frozen=True)
@@ -60,10 +46,10 @@ class Output:
     def of(cls, writing: Writing, table: Table | None = None, *, preview: bool = False) -> "Output":
         """The format that --to or the extension names. CSV follows the table's own dialect."""
         path = writing.output or "-"
-        suffix, codec = _suffix(path)
-        if suffix in UNSUPPORTED and not writing.to:
-            raise UsageError(f"cannot write {suffix} files: use .csv, .tsv, .parquet or .jsonl")
-        named = writing.to or FORMATS.get(suffix)
+        promised, codec = named_format(path)
+        named = writing.to or promised
+        if named and named not in FORMATS:
+            raise unknown_format(path, FORMATS, ", or name the format with --to")
         if named == "parquet" and codec:
             raise UsageError(
                 f"Parquet is compressed already: drop the last extension of {uris.plain(path)}"
@@ -73,7 +59,7 @@ class Output:
         output = cls(path, "csv", "\t" if named == "tsv" else ",", codec=codec, preview=preview)
         if not (table and table.dialect):
             return output
-        was_tsv = writing.to or FORMATS.get(_suffix(table.files[0].source.label)[0]) == "tsv"
+        was_tsv = writing.to or named_format(table.files[0].source.label)[0] == "tsv"
         converts = named == "tsv" or (
             named == "csv" and table.dialect.delimiter == "\t" and was_tsv
         )
@@ -89,7 +75,9 @@ class Output:
     def encode(self, columns: dict[str, Array], schema: Schema | None = None) -> Encoded:
         """Whole rows. `schema` has the stored types and notes of any of the columns."""
         if self.format == "parquet":
-            return Encoded(b"", _batch(columns, schema or pa.schema([])))
+            from clusterctl.files.write.parquet import record_batch  # slow to import
+
+            return Encoded(b"", record_batch(columns, schema))
         if self.format == "jsonl":
             return Encoded(b"", self._packed(arrow.join([json_objects(columns), "\n"])))
         return self.extend(self.header(columns), self.lines(list(columns.values())), {})
@@ -121,7 +109,7 @@ class Output:
             if self.preview:
                 _write_preview(file, parts)
             elif self.format == "parquet":
-                from clusterctl.files.read.parquet import write_parquet  # slow to import
+                from clusterctl.files.write.parquet import write_parquet  # slow to import
 
                 write_parquet(file, (part.rows for part in parts))
             else:
@@ -140,23 +128,6 @@ class Output:
 
             return bz2.compress(data)
         return pa.Codec(self.codec, 3).compress(data) if self.codec else data
-
-
-def _suffix(path: str) -> tuple[str, str | None]:
-    """The extension that names the format, and the compression that a further one names."""
-    name = PurePath(uris.plain(path).lower())
-    codec = CODECS.get(name.suffix)
-    return PurePath(name.stem).suffix if codec else name.suffix, codec
-
-
-def _batch(columns: dict[str, Array], stored: Schema) -> pa.RecordBatch:
-    known = {field.name: field for field in stored}
-    fields = [known.get(name) or pa.field(name, cells.type) for name, cells in columns.items()]
-    arrays = [arrow.cast(columns[field.name], field.type) for field in fields]
-    whole = known.keys() <= columns.keys()  # pandas' notes would describe columns that are gone
-    return pa.RecordBatch.from_arrays(
-        arrays, schema=pa.schema(fields, stored.metadata if whole else None)
-    )
 
 
 def _write_preview(file: BinaryIO, parts: Iterable[Encoded]) -> None:

@@ -1,7 +1,5 @@
 """Reports and summaries, as JSON or as delimited text."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -13,6 +11,7 @@ from clusterctl.files.write.atomic import atomic_file
 
 INDENT_UP_TO = 1 << 20  # bytes; nobody reads more
 NUMBERS = re.compile(rb"\[\n[-+\d.e,\s]+\]")  # an indented array; strings hold no line breaks
+FORMULA = re.compile(r"(?![-+]\d*\.?\d+(?:[eE][-+]?\d+)?%?\Z)\s*[-+=@]")  # but not a number
 
 
 def json_line(value: Any) -> bytes:
@@ -33,12 +32,18 @@ def write_delimited(
     path: str, header: Sequence[str], rows: Iterable[Sequence[Any]], delimiter: str = ","
 ) -> None:
     """Write a small table, atomically. What is undefined is an empty cell."""
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-    for row in msgspec.json.decode(json_line([header, *rows])):
-        writer.writerow(str(cell).lower() if isinstance(cell, bool) else cell for cell in row)
+    table = msgspec.json.decode(json_line([header, *rows]))
+    lines = (delimiter.join(_cell(value, delimiter) for value in row) or '""' for row in table)
     with atomic_file(path) as stream:
-        stream.write(text.getvalue().encode())
+        stream.writelines(f"{line}\n".encode() for line in lines)
+
+
+def _cell(value: Any, delimiter: str) -> str:
+    """A value as CSV. An apostrophe keeps a spreadsheet from evaluating text."""
+    text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if FORMULA.match(text):
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"' if set(text) & {*'"\r\n', delimiter} else text
 
 
 def _on_one_line(array: re.Match[bytes]) -> bytes:
