@@ -17,7 +17,7 @@ from clusterctl.plots.legend import key, side_legend
 MARKERS = "os^Dv<>PXph*dH"
 RING: dict[str, Any] = {"marker": "o", "markersize": 13, "color": INK, "mfc": "none", "mew": 1.4}
 COLORED_LINES = 6
-CLOSE_UP = 0.25  # contenders that fill less of the height than this get a panel of their own
+CLOSE_UP = 0.25  # leaders that fill less of the height than this get a panel of their own
 
 
 class Score(NamedTuple):
@@ -83,10 +83,10 @@ def _draw(axes: Axes, ranked: Sequence[Score], best: Score) -> list[Line2D]:
 
 
 def _close_up(ranked: Sequence[Score], best: Score) -> tuple[float, float] | None:
-    """Limits around the best third of the scores, if the others would flatten them."""
+    """Limits around the best third of the scores, if they fill little of the axis."""
     values = [score.value for score in ranked]
-    contenders = [*values[: max(len(values) // 3, 4)], best.value]
-    low, high = min(contenders), max(contenders)
+    leaders = [*values[: max(len(values) // 3, 4)], best.value]
+    low, high = min(leaders), max(leaders)
     crowding = min(len(values) / 40, 1)  # a single curve reads well even when it is nearly flat
     if not values or not 0 < high - low < CLOSE_UP * crowding * (max(values) - min(values)):
         return None

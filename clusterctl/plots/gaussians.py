@@ -29,17 +29,17 @@ class Gaussians:
     clusters: Ints  # k
     weights: Floats  # k
     centers: Floats  # k × 2
-    factors: Floats  # k × 2 × 2: lower triangular roots of the covariances
+    factors: Floats  # k × 2 × 2: Cholesky factors of the covariances
 
     @classmethod
     def of(cls, model: Mixture, plane: Plane) -> "Gaussians":
         """The model's components, projected."""
         covariances = plane.covariances(model.covariances)
-        across = np.sqrt(covariances[:, 0, 0]) + np.finfo(float).tiny
-        lean = covariances[:, 1, 0] / across
+        sd_x = np.sqrt(covariances[:, 0, 0]) + np.finfo(float).tiny
+        shear = covariances[:, 1, 0] / sd_x
         # A strip, or a projection of dependent columns, leaves a Gaussian no height.
-        up = np.sqrt(np.maximum(covariances[:, 1, 1] - lean**2, 1e-12 * covariances[:, 1, 1]))
-        factors = np.array([[across, 0 * up], [lean, np.where(up > 0, up, 1e-6)]])
+        sd_y = np.sqrt(np.maximum(covariances[:, 1, 1] - shear**2, 1e-12 * covariances[:, 1, 1]))
+        factors = np.array([[sd_x, 0 * sd_y], [shear, np.where(sd_y > 0, sd_y, 1e-6)]])
         return cls(
             model.clusters, model.weights, plane.points(model.means), factors.transpose(2, 0, 1)
         )
@@ -56,9 +56,9 @@ class Gaussians:
         total = np.full(np.broadcast(x, y).shape, np.finfo(float).tiny)
         heights = peaks - peaks.max()
         for height, center, factor in zip(heights, self.centers, self.factors, strict=True):
-            (across, _), (lean, up) = factor
-            u = (x - center[0]) / across
-            squares = u**2 + ((y - center[1] - lean * u) / up) ** 2
+            (sd_x, _), (shear, sd_y) = factor
+            u = (x - center[0]) / sd_x
+            squares = u**2 + ((y - center[1] - shear * u) / sd_y) ** 2
             near = squares < REACH**2
             total[near] += np.exp(height - squares[near] / 2)
         return np.asarray(peaks.max() + np.log(total))

@@ -19,7 +19,7 @@ from clusterctl.plots.scatter import Dots, inside
 
 MOST_PANELS = 16
 PANEL_DOTS = 3000
-PANEL_MASS = 0.68  # wider ellipses tangle while the components still overlap
+PANEL_MASS = 0.68  # wider ellipses would hide the early, overlapping components
 MOST_MARKED = 60  # points on a curve
 
 

@@ -1,4 +1,4 @@
-"""Pictures of a fitted mixture among rows: its density, its doubts, and how new rows fall.
+"""Pictures of a fitted mixture among rows: its density, its probabilities, and how new rows fall.
 
 Rows are n × d, in the model's units, and may have gaps. They may be a sample of `total` rows.
 """
@@ -23,7 +23,9 @@ from clusterctl.plots.scatter import Dots, mark_centers, number_clusters, ring_o
 BARS = "#dcdcdc"
 MOST_BARS = 100
 FRAMED_MASS = 0.99  # of each component, that the axes take in
-DOUBT = LinearSegmentedColormap.from_list("doubt", ["#4a0018", "#b2182b", "#f08a4b", "#92c5de"])
+CERTAINTY_COLORS = LinearSegmentedColormap.from_list(
+    "certainty", ["#4a0018", "#b2182b", "#f08a4b", "#92c5de"]
+)
 
 
 def contours(
@@ -81,7 +83,9 @@ def probability(
         axes.add_collection(LineCollection(outlines, colors=MUTED, lw=0.8, ls="dashed"))
         mark_centers(axes, places)
     lowest = min(0.5, certainty.min(initial=1.0))
-    drawn = dots.draw(axes, certainty, cmap=DOUBT, vmin=lowest, vmax=1.0, alpha=1.0, zorder=2)
+    drawn = dots.draw(
+        axes, certainty, cmap=CERTAINTY_COLORS, vmin=lowest, vmax=1.0, alpha=1.0, zorder=2
+    )
     figure.colorbar(drawn, label="Probability of the row's own cluster", shrink=0.7, aspect=28)
     number_clusters(axes, model.clusters, places)
     return figure
@@ -125,9 +129,9 @@ def _draw_over_rows(
         number_clusters(axes, gaussians.clusters, np.c_[x, gaussians.curves(x).diagonal()])
         return [key("Mixture", "dashed", color=INK, linewidth=1)]
     dots.draw(axes, 0.8 * dots.colors + 0.2)
-    pen = max(min(3 / len(gaussians.clusters) ** 0.5, 1), 0.3)  # or small components are all line
-    gaussians.draw_contours(axes, 0.6 * pen)
-    gaussians.draw_ellipses(axes, 1.6 * pen)
+    line_width = max(min(3 / len(gaussians.clusters) ** 0.5, 1), 0.3)  # thinner for many
+    gaussians.draw_contours(axes, 0.6 * line_width)
+    gaussians.draw_ellipses(axes, 1.6 * line_width)
     mark_centers(axes, gaussians.centers)
     number_clusters(axes, gaussians.clusters, gaussians.centers)
     return [

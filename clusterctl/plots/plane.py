@@ -47,7 +47,7 @@ class Plane:
         if len(names) > 2:
             return _projection(rows, names, np.full(len(rows), NOISE) if labels is None else labels)
         if geographic:
-            return cls(np.zeros(2), np.eye(2)[::-1], titles[1], titles[0], _emptiest(rows[:, 1]))
+            return cls(np.zeros(2), np.eye(2)[::-1], titles[1], titles[0], _widest_gap(rows[:, 1]))
         return cls(np.zeros(2), np.eye(2), titles[0], titles[1])
 
     @property
@@ -110,8 +110,8 @@ class Plane:
 
 
 def limits(*sets: Floats) -> tuple[float, float]:
-    """A range for an axis that holds every value, but for a few that would squash the rest."""
-    values = np.concatenate([_bulk(each[np.isfinite(each)]) for each in sets])
+    """A range for an axis that holds every value, except far outliers."""
+    values = np.concatenate([_without_outliers(each[np.isfinite(each)]) for each in sets])
     if not len(values):
         return -1.0, 1.0
     low, high = float(values.min()), float(values.max())
@@ -119,7 +119,7 @@ def limits(*sets: Floats) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _bulk(values: Floats) -> Floats:
+def _without_outliers(values: Floats) -> Floats:
     if not len(values):
         return values
     lower, upper = np.quantile(values, [0.01, 0.99], method="nearest")
@@ -127,7 +127,7 @@ def _bulk(values: Floats) -> Floats:
     return np.extract((values >= lower - reach) & (values <= upper + reach), values)
 
 
-def _emptiest(longitudes: Floats) -> float:
+def _widest_gap(longitudes: Floats) -> float:
     """The middle of the widest gap between longitudes, where a cut splits no cluster."""
     around = np.unique(longitudes[np.isfinite(longitudes)] % 360)
     gaps = np.diff(around, append=around[:1] + 360)
@@ -159,41 +159,41 @@ def _projection(rows: Floats, names: Sequence[str], labels: Ints) -> Plane:
     stats = describe(as_blocks(rows[chosen], gaps=True))
     spread = np.where(stats.spread > 0, stats.spread, np.inf)
     standard = np.nan_to_num((rows[chosen] - stats.mean) / spread)
-    directions = _widest(
+    directions = _principal_axes(
         np.vstack([_means(standard, labels[chosen]), SPREAD_SHARE**0.5 * standard])
     )
     directions = directions * np.sign(directions[np.abs(directions).argmax(axis=0), [0, 1]])
     shares = np.square(standard @ directions).sum(axis=0) / (np.square(standard).sum() or 1.0)
     x_label, y_label = (
         f"Projection {axis + 1} ({shares[axis]:.0%} of the variance)\n"
-        + _recipe(directions[:, axis], names)
+        + _loadings(directions[:, axis], names)
         for axis in range(2)
     )
     return Plane(stats.mean, directions / spread[:, None], x_label, y_label)
 
 
 def _means(centred: Floats, labels: Ints) -> Floats:
-    """The clusters' means, lengthened so that a scatter counts each as often as it has rows."""
+    """The clusters' means, each times the root of its size, as in the between-group scatter."""
     numbers, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     sums = np.array([np.bincount(groups, column) for column in centred.T])
     return np.asarray((sums * (numbers != NOISE) / np.sqrt(sizes)).T)
 
 
-def _widest(vectors: Floats) -> Floats:
+def _principal_axes(vectors: Floats) -> Floats:
     """The d × 2 directions of most scatter in m × d vectors, from the smaller of two products."""
     if len(vectors) >= vectors.shape[1]:
         return np.asarray(np.linalg.eigh(vectors.T @ vectors)[1][:, :-3:-1])
-    mixes = np.linalg.eigh(vectors @ vectors.T)[1][:, :-3:-1]
-    return np.asarray(np.linalg.qr(vectors.T @ mixes)[0])
+    left = np.linalg.eigh(vectors @ vectors.T)[1][:, :-3:-1]
+    return np.asarray(np.linalg.qr(vectors.T @ left)[0])
 
 
-def _recipe(direction: Floats, names: Sequence[str]) -> str:
+def _loadings(direction: Floats, names: Sequence[str]) -> str:
     """The columns that count most along a direction, as in `0.71 height − 0.52 age …`."""
-    recipe = ""
+    terms = ""
     for column in np.argsort(-np.abs(direction), kind="stable"):
         sign = "−" if direction[column] < 0 else "+"
         term = f" {sign} {abs(direction[column]):.2f} {plain(names[column], 18)}"
-        if len(recipe + term) > LABEL_WIDTH + 3:
-            return recipe.removeprefix(" + ") + " …"
-        recipe += term
-    return recipe.removeprefix(" + ")
+        if len(terms + term) > LABEL_WIDTH + 3:
+            return terms.removeprefix(" + ") + " …"
+        terms += term
+    return terms.removeprefix(" + ")

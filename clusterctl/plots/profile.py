@@ -1,4 +1,4 @@
-"""Pictures of a profile: a heat map of the clusters' means, and the telling columns' ranges."""
+"""Pictures of a profile: a heat map of the clusters' means, and the columns' quartiles."""
 
 import math
 from typing import NamedTuple
@@ -16,7 +16,7 @@ MOST_CLUSTERS = 20
 MOST_COLUMNS = 30
 MOST_TEXT_VALUES = 10
 MOST_PANELS = 12
-DEEPEST = 2.0  # the shift, in standard deviations, that gets the deepest colour
+FULL_SHIFT = 2.0  # the shift, in standard deviations, that gets the deepest colour
 
 
 class Line(NamedTuple):
@@ -41,9 +41,11 @@ def heat_map(profile: Profile) -> Figure:
     size = max(width + 1.5, 7.0), max(0.3 * len(lines) + 1.6, 3.4)
     figure, axes = new_axes("What sets each cluster apart", size)
     shifts = np.array([np.append(np.nan, line.shifts) for line in lines])
-    cells = axes.pcolormesh(shifts, cmap="RdBu_r", vmin=-DEEPEST, vmax=DEEPEST, ec="white", lw=1)
+    cells = axes.pcolormesh(
+        shifts, cmap="RdBu_r", vmin=-FULL_SHIFT, vmax=FULL_SHIFT, ec="white", lw=1
+    )
     for (row, place), shift in np.ndenumerate(shifts):
-        ink = "white" if abs(shift) > 0.62 * DEEPEST else INK if place else MUTED
+        ink = "white" if abs(shift) > 0.62 * FULL_SHIFT else INK if place else MUTED
         text = lines[row].figures[place]
         axes.text(place + 0.5, row + 0.5, text, color=ink, ha="center", va="center", size=9)
     tops = ["All rows\n", *(f"{head}\n{share}" for head, share in zip(heads, shares, strict=True))]
@@ -61,9 +63,9 @@ def heat_map(profile: Profile) -> Figure:
 
 
 def ranges(profile: Profile) -> Figure:
-    """A panel for each telling column, with every cluster's median and quartiles."""
+    """The most separating columns, with every cluster's median and quartiles."""
     groups = profile.largest(MOST_CLUSTERS)
-    columns = _telling_columns(profile, groups)[:MOST_PANELS]
+    columns = _ranked_columns(profile, groups)[:MOST_PANELS]
     across = int(np.clip(len(columns), 1, 2 if len(columns) == 4 else 3))
     down = max(math.ceil(len(columns) / across), 1)
     size = max(3.0 * across, 8.0), down * (0.22 * len(groups) + 0.9) + 0.9
@@ -99,7 +101,7 @@ def _omitted(profile: Profile, groups: list[int]) -> str:
     return f"; the {len(groups)} largest of {count:,} groups" if count > len(groups) else ""
 
 
-def _telling_columns(profile: Profile, groups: list[int]) -> list[int]:
+def _ranked_columns(profile: Profile, groups: list[int]) -> list[int]:
     """The columns that vary: first those that lead some cluster's traits, then by separation."""
     contrasts = profile.contrasts
     leading = {t.column for group in groups for t in profile.segments[group].traits[:1]}
@@ -111,7 +113,7 @@ def _telling_columns(profile: Profile, groups: list[int]) -> list[int]:
 def _number_lines(profile: Profile, groups: list[int]) -> list[Line]:
     """Lines that are sorted by the cluster in which they stand out, so that blocks appear."""
     lines = []
-    for column in _telling_columns(profile, groups)[:MOST_COLUMNS]:
+    for column in _ranked_columns(profile, groups)[:MOST_COLUMNS]:
         _, mean, sd = profile.contrasts.overall[column, :3]
         means = [mean, *profile.contrasts.within[column, groups, 1]]
         figures = [readable(value, sd, float(np.nanmedian(np.abs(means)))) for value in means]

@@ -39,7 +39,7 @@ def prototypes(
     dots.frame(axes, around=points)
     position = {name: at for at, name in enumerate(class_names)}
     owners = np.array([position[name] for name in model.classes])
-    _regions(axes, plane, _lift(plane, rows[dots.chosen]), model, owners)
+    _regions(axes, plane, _back_projection(plane, rows[dots.chosen]), model, owners)
     dots.draw(axes, dots.colors)
     x, y = inside(axes, points).T
     area = float(np.clip(3000 / len(points), 12, 110))
@@ -66,17 +66,17 @@ def nearest_on_grid(model: Lvq, corner: Floats, steps: Floats) -> Ints:
     return np.array([(lowest_line + line * up).argmin(axis=1) for line in range(PIXELS)])
 
 
-def _regions(axes: Axes, plane: Plane, lift: Floats, model: Lvq, owners: Ints) -> None:
-    """Tint each pixel by the class that wins it, with a white seam between prototypes."""
+def _regions(axes: Axes, plane: Plane, back: Floats, model: Lvq, owners: Ints) -> None:
+    """Tint each pixel by the class that wins it, with a white line between prototypes."""
     extent = (*axes.get_xlim(), *axes.get_ylim())
-    corner = plane.origin + np.array(extent[::2]) @ lift
-    found = nearest_on_grid(model, corner, np.diff(extent)[::2, None] * lift / (PIXELS - 1))
+    corner = plane.origin + np.array(extent[::2]) @ back
+    found = nearest_on_grid(model, corner, np.diff(extent)[::2, None] * back / (PIXELS - 1))
     image = (255 * (1 - TINT * (1 - colors(owners)))).astype(np.uint8)[found]
     image[:-1, :-1][(found[:-1, :-1] != found[1:, :-1]) | (found[:-1, :-1] != found[:-1, 1:])] = 255
     axes.imshow(image, extent=extent, origin="lower", aspect="auto", zorder=0)
 
 
-def _lift(plane: Plane, rows: Floats) -> Floats:
+def _back_projection(plane: Plane, rows: Floats) -> Floats:
     """The 2 × d map back from the picture to the table that suits these rows best."""
     if not plane.is_projection:
         return plane.basis.T

@@ -1,4 +1,4 @@
-"""Each cluster's silhouettes, sorted and stacked: a blunt block is a good cluster."""
+"""Each cluster's silhouettes, sorted and stacked: the wider, the better."""
 
 import numpy as np
 from matplotlib.figure import Figure

@@ -32,12 +32,12 @@ def spanning_tree(model: Hdbscan, edges: Links, names: Sequence[str], *, title: 
     segments = np.stack([points[first], points[second]], axis=1)
     within = np.where(labels[first] == labels[second], labels[first], NOISE)
     # Without these edges, no two clusters would be connected.
-    parting = np.isin(length, model.tree.top[model.selected])
-    parting &= length >= np.append(model.tree.top[model.selected], 0)[model.groups[first]]
-    paints = np.where(parting[:, None], to_rgb(INK), colors(within))
+    bridges = np.isin(length, model.tree.top[model.selected])
+    bridges &= length >= np.append(model.tree.top[model.selected], 0)[model.groups[first]]
+    paints = np.where(bridges[:, None], to_rgb(INK), colors(within))
     # An edge over the date line would be drawn right across the map.
     shown = ~(plane.geographic & (np.abs(points[first, 0] - points[second, 0]) > 180))
-    widths = np.where(parting, 1.3, 0.6)[shown]
+    widths = np.where(bridges, 1.3, 0.6)[shown]
     lines = LineCollection(list(segments[shown]), colors=paints[shown], linewidths=widths)
     axes.add_collection(lines, autolim=False).set_rasterized(len(length) > 2000)
 

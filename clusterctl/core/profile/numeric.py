@@ -3,10 +3,10 @@
 Separation is Kuiper's statistic (1960): the most by which the share of a group's rows inside any
 range differs from the share of the other rows there. It runs from 0 to 1, ignores units and
 outliers, and notices a group that lies between others, which a difference of means does not.
-The cost is one sort of each column.
+The cost is two sorts of each column.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.profile.groups import Groups, Sample
+from clusterctl.core.profile.groups import Groups
 from clusterctl.core.threads import in_parallel
 
 CUTS = 256  # ranges end at this many quantiles, which costs separation at most about 0.01
@@ -57,32 +57,29 @@ class Contrasts:
         return np.asarray(CHANCE * np.sqrt(everyone / np.maximum(own * (everyone - own), 1)))
 
 
-def contrast_columns(columns: Iterable[Floats], groups: Groups, sample: Sample) -> Contrasts:
+def contrast_columns(columns: Iterable[Floats], groups: Groups) -> Contrasts:
     """The contrasts of d columns, in which NaN is a gap."""
-    each, k = list(in_parallel(partial(_contrast, groups, sample), columns)), len(groups.labels)
+    each, k = list(in_parallel(partial(_contrast, groups), columns)), len(groups.labels)
     shapes = (6,), (k, 6), (k,), (k,)
     return Contrasts(*(np.reshape([c[at] for c in each], (-1, *s)) for at, s in enumerate(shapes)))
 
 
-def _contrast(groups: Groups, sample: Sample, column: Floats) -> tuple[Any, ...]:
+def _contrast(groups: Groups, column: Floats) -> tuple[Any, ...]:
     """The fields of `Contrasts` for one column."""
-    ordered, cuts = column[groups.rows], _cuts(column[sample.rows])
-    runs = np.split(ordered, groups.sizes[:-1].cumsum())
-    for run in runs:
-        run.sort()
-    counts = np.array([run.searchsorted(cuts, "right") for run in runs])  # up to each cut
-    within = np.array([_distribution(run[:n]) for run, n in zip(runs, counts[:, -1], strict=True)])
-    everyone = counts.sum(axis=0)
-    quartiles = _quartiles(ordered, cuts, everyone) if everyone[-1] else [np.nan] * 3
-    overall = np.array([*_pooled(within), *quartiles])
-    return overall, within[:-1], *_separation(counts[:-1], everyone - counts[:-1])
+    values = column[groups.rows]
+    runs = [_sorted(run) for run in np.split(values, groups.sizes[:-1].cumsum())[:-1]]
+    everyone = _sorted(values)
+    ranks = np.linspace(0, len(everyone) - 1, min(len(everyone), CUTS)).round().astype(np.int64)
+    cuts = np.append(everyone[ranks], np.inf)
+    own = np.array([run.searchsorted(cuts, "right") for run in runs])
+    separations = _separation(own, everyone.searchsorted(cuts, "right") - own)
+    return _distribution(everyone), list(map(_distribution, runs)), *separations
 
 
-def _cuts(sampled: Floats) -> Floats:
-    """Ascending quantiles of the sample, between -inf and inf."""
-    ordered = np.sort(sampled[~np.isnan(sampled)])
-    ranks = np.linspace(0, len(ordered) - 1, min(len(ordered), CUTS)).round().astype(np.int64)
-    return np.concatenate([[-np.inf], ordered[ranks], [np.inf]])
+def _sorted(values: Floats) -> Floats:
+    """The values in ascending order, without the gaps."""
+    ordered = np.sort(values)
+    return ordered[: ordered.searchsorted(np.inf)]
 
 
 def _distribution(ordered: Floats) -> list[float]:
@@ -98,30 +95,11 @@ def _distribution(ordered: Floats) -> list[float]:
     return [count, quartiles[1] + mean, sd, *quartiles]
 
 
-def _pooled(within: Floats) -> tuple[float, float, float]:
-    """The count, mean and standard deviation of all the groups together."""
-    counts, means, sds = within[within[:, 0] > 0, :3].T
-    if not len(counts):
-        return 0, np.nan, np.nan
-    mean = means[0] + np.average(means - means[0], weights=counts)  # exact for a constant column
-    return counts.sum(), mean, np.sqrt(np.average(sds**2 + (means - mean) ** 2, weights=counts))
-
-
-def _quartiles(column: Floats, cuts: Floats, counts: Ints) -> Iterator[float]:
-    """The exact quartiles, sorting only the values between the cuts that bracket each."""
-    for rank in (counts[-1] - 1) * QUARTILES:
-        ranks = np.array([np.floor(rank), np.ceil(rank)], dtype=np.int64)
-        first, last = counts.searchsorted(ranks, "right")
-        near = np.sort(column[(column > cuts[first - 1]) & (column <= cuts[last])])
-        below, above = near[ranks - counts[first - 1]]
-        yield below + (above - below) * (rank % 1)
-
-
 def _separation(own: Ints, others: Ints) -> tuple[Floats, Ints]:
     """k separations and directions, from cumulative counts whose last entries are the totals."""
-    lead = own / np.maximum(own[:, -1:], 1) - others / np.maximum(others[:, -1:], 1)
-    lead *= (own[:, -1:] > 0) & (others[:, -1:] > 0)
-    lower, higher = lead.max(axis=1), -lead.min(axis=1)
-    starts_late = lead.argmin(axis=1) < lead.argmax(axis=1)
-    direction = np.select([higher > 3 * lower, lower > 3 * higher, starts_late], [0, 1, 2], 3)
+    excess = own / np.maximum(own[:, -1:], 1) - others / np.maximum(others[:, -1:], 1)
+    excess *= (own[:, -1:] > 0) & (others[:, -1:] > 0)
+    lower, higher = excess.max(axis=1), -excess.min(axis=1)
+    mid = excess.argmin(axis=1) < excess.argmax(axis=1)
+    direction = np.select([higher > 3 * lower, lower > 3 * higher, mid], [0, 1, 2], 3)
     return lower + higher, direction

@@ -98,7 +98,7 @@ class Search:
 
     def _pruned(self, box: Box) -> Box:
         """The box without the bounds that add next to nothing."""
-        one_row = min(0.75 / self.size, 0.1)  # a bound that shuts out one row is a fluke
+        one_row = min(0.75 / self.size, 0.1)  # a bound that excludes one row is overfitting
         while box:
             rest = max(([b for b in box if b is not bound] for bound in box), key=self.f1)
             if self.f1(rest) < self.f1(box) * (1 - max(LEAST_GAIN, one_row)):

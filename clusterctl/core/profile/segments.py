@@ -19,7 +19,7 @@ from clusterctl.core.profile.variables import TextColumn, Variables
 from clusterctl.errors import DataError
 from clusterctl.settings.profile import ProfileSettings
 
-LEAST_SEPARATION = 0.1  # with many rows, trifles are beyond chance
+LEAST_SEPARATION = 0.1  # in a large table, even tiny differences are significant
 FAR_SHIFT = 3.0  # standard deviations: enough to mention even in a group too small to test
 RULE_CANDIDATES = 24  # a group's most separating columns, and as many text values
 HEADLINE_TERMS = 3
@@ -114,7 +114,7 @@ def profile_groups(
 ) -> Profile:
     """The profile of a table's groups."""
     names, sample = list(variables.numbers), groups.sample(settings.seed)
-    contrasts = contrast_columns(variables.numbers.values(), groups, sample)
+    contrasts = contrast_columns(variables.numbers.values(), groups)
     values = [common_values(each, groups) for each in variables.categories.values()]
     sampled = np.reshape(
         [c[sample.rows] for c in variables.numbers.values()], (-1, len(sample.rows))
@@ -158,7 +158,7 @@ def _trait(contrasts: Contrasts, names: Sequence[str], column: int, group: int) 
 
 
 def _notable(contrasts: Contrasts, group: int) -> Ints:
-    """The columns that set a group apart, most telling first."""
+    """The columns that set a group apart, most separating first."""
     separation = contrasts.separation[:, group]
     real = separation > np.maximum(contrasts.chance[:, group], LEAST_SEPARATION)
     distance = np.nan_to_num(np.abs(contrasts.shift[:, group]))
@@ -180,7 +180,7 @@ def _feature(
 
 
 def _most_typical(columns: Floats, contrasts: Contrasts, group: int) -> Ints:
-    """m rows of d × m columns, nearest the group's medians first, above all in the telling ones."""
+    """m rows of d × m columns, nearest the group's medians first, weighted by separation."""
     medians, sd = contrasts.within[:, group, 4], contrasts.overall[:, 2]
     offsets = (columns.T - medians) / np.where(sd > 0, sd, np.inf)
     squares = np.nan_to_num(offsets**2, nan=1.0)  # a gap counts as one deviation

@@ -13,8 +13,8 @@ from clusterctl.core.profile.groups import Groups
 from clusterctl.core.profile.variables import TextColumn
 
 MOST_VALUES = 1000  # the commonest of each column
-ODDS_AGAINST_CHANCE = 20
-LEAST_GAIN = 0.05  # in share: with many rows, trifles pass any test
+LEAST_LIKELIHOOD_RATIO = 20
+LEAST_GAIN = 0.05  # in share: in a large table, even tiny differences are significant
 LEAST_RATIO = 1.1
 
 
@@ -48,8 +48,12 @@ def common_values(column: TextColumn, groups: Groups) -> list[list[CommonValue]]
 
     count, sizes, totals = len(cells), groups.sizes[:-1, None], totals[kept]
     share, elsewhere = own / sizes, (totals - own) / np.maximum(count - sizes, 1)
-    evidence = _fit(own, sizes) + _fit(totals - own, count - sizes) - _fit(totals, np.array(count))
-    notable = evidence > np.log(ODDS_AGAINST_CHANCE * max(len(column.values), 1))
+    evidence = (
+        _log_likelihood(own, sizes)
+        + _log_likelihood(totals - own, count - sizes)
+        - _log_likelihood(totals, np.array(count))
+    )
+    notable = evidence > np.log(LEAST_LIKELIHOOD_RATIO * max(len(column.values), 1))
     notable &= share >= np.maximum(elsewhere + LEAST_GAIN, elsewhere * LEAST_RATIO)
     return [
         [
@@ -67,7 +71,7 @@ def common_values(column: TextColumn, groups: Groups) -> list[list[CommonValue]]
     ]
 
 
-def _fit(hits: Ints, tries: Ints) -> Floats:
+def _log_likelihood(hits: Ints, tries: Ints) -> Floats:
     """The log-likelihood of so many hits in so many tries, at their own rate."""
     hit, miss, total = (
         count * np.log(np.maximum(count, 1)) for count in (hits, tries - hits, tries)
