@@ -17,7 +17,7 @@ from numba.core import cgutils, imputils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from clusterctl.core.jit import kernel
-from clusterctl.core.spatial.vectors import (
+from clusterctl.core.jit.vectors import (
     WORD,
     address,
     call,

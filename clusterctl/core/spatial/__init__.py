@@ -6,5 +6,5 @@ algorithm: where boxes stop pruning, the same walk is a cache-blocked comparison
 a single-precision `sieve` speeds up.
 
 `index` is the way in. `neighbours`, `nearest` and `spanning` are the questions, and `walk` is what
-they share. `lanes`, `squares` and `vectors` give kernels their vector instructions.
+they share.
 """

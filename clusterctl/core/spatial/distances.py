@@ -17,7 +17,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.jit.lanes import LANES, Lanes, bare, larger, load, spread, step, store
-from clusterctl.core.spatial.squares import add_squares
+from clusterctl.core.jit.squares import add_squares
 from clusterctl.core.threads import over_ranges
 from clusterctl.errors import DataError
 from clusterctl.settings.metric import Measured, MetricName

@@ -8,10 +8,9 @@ root changes only by compare-and-swap, and any other entry only to one of its an
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from clusterctl.core.jit.atomic import compare_and_swap
 from clusterctl.core.jit.lanes import bare, step
 
 Parents = NDArray[np.signedinteger[Any]]
@@ -44,7 +43,8 @@ def union(parents: Parents, left: int, right: int) -> bool:
     """Join two members' sets, and say whether they were apart."""
     while True:
         left, right = find(parents, left), find(parents, right)
-        if left == right or _adopt(parents, max(left, right), min(left, right)):
+        later = max(left, right)
+        if left == right or compare_and_swap(parents, later, later, min(left, right)):
             return left != right
 
 
@@ -53,15 +53,3 @@ def flatten(parents: Parents) -> None:
     """Point every member straight at its root."""
     for member in range(len(parents)):
         parents[member] = parents[parents[member]]  # a parent comes earlier, so it is done
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _adopt(_: Any, parents: Any, root: Any, parent: Any) -> Any:
-    """Give a root a parent, unless another thread has just done so. Says whether it did."""
-
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        array, root, parent = arguments
-        entry = builder.gep(context.make_array(parents)(context, builder, array).data, [root])
-        return builder.extract_value(builder.cmpxchg(entry, root, parent, "acq_rel", "acquire"), 1)
-
-    return types.boolean(parents, parents.dtype, parents.dtype), emit

@@ -22,11 +22,11 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit.lanes import LANES, larger, least, load, smaller, spread, step
+from clusterctl.core.jit.squares import add_squares
 from clusterctl.core.progress import Progress
 from clusterctl.core.spatial.distances import NARROW, accumulate
 from clusterctl.core.spatial.kdtree import Tree, least_in_nodes, right_child
 from clusterctl.core.spatial.sieve import sift
-from clusterctl.core.spatial.squares import add_squares
 from clusterctl.core.threads import in_parallel
 
 DEPTH = 1024  # more than a tree can have: each level sheds a share of the leaves
