@@ -15,9 +15,12 @@ from clusterctl.core.jit import cache as kernel_cache
 
 def current_kernels():
     """The name and optimised code of each cached kernel that was built from these sources."""
-    for file in kernel_cache.cache_folder().glob("clusterctl.*"):
+    for file in kernel_cache.cache_folder().glob("clusterctl.core.*.*-????????????????"):
         module, name = file.name.rpartition("-")[0].rsplit(".", 1)
-        import_module(module)
+        try:
+            import_module(module)
+        except ModuleNotFoundError:  # an entry of another version
+            continue
         entry = file.read_bytes()
         if kernel_cache.KernelCache(module, name)._seal(entry[32:]) == entry[:32]:
             yield f"{module}.{name}", llvm.parse_bitcode(pickle.loads(entry[32:])[1])

@@ -13,9 +13,8 @@ def compare_and_swap(_: Any, array: Any, position: Any, old: Any, new: Any) -> A
     """Write `new` at a position if it still holds `old`, and say whether it did."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        entry = address(context, builder, array, *arguments[:2], 0)
-        return builder.extract_value(
-            builder.cmpxchg(entry, *arguments[2:], "acq_rel", "acquire"), 1
-        )
+        values, position, old, new = arguments
+        entry = address(context, builder, array, values, position, 0)
+        return builder.extract_value(builder.cmpxchg(entry, old, new, "acq_rel", "acquire"), 1)
 
     return types.boolean(array, types.int64, array.dtype, array.dtype), emit

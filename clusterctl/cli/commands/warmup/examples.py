@@ -1,5 +1,6 @@
 """Commands that between them reach every kernel, run on small tables in a scratch folder."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -14,8 +15,8 @@ from clusterctl.errors import ClusterctlError
 from clusterctl.files.write.rows import write_arrays
 from clusterctl.settings.writing import Writing
 
-# Numba compiles one kernel at a time in a process, so the scenes run in processes side by side.
-SCENES = (
+# Numba compiles one kernel at a time in a process, so the two lists run in processes side by side.
+EXAMPLES = (
     (
         "fit-gmm narrow.csv -k 3 -m gmm.json --plot gmm.png",
         "fit-gmm gaps.csv -k 3 --bayesian",
@@ -47,21 +48,21 @@ SCENES = (
 )
 
 
-def rehearse() -> None:
-    """Run every scene."""
+def run_examples(variables: dict[str, str]) -> None:
+    """Run every command, with these added to its environment."""
     with tempfile.TemporaryDirectory() as folder:
         _write_table(Path(folder, "narrow.csv"), 300, 2)
         _write_table(Path(folder, "gaps.csv"), 300, 2, missing=0.02)
         _write_table(Path(folder, "wide.csv"), 300, 130)
         _write_table(Path(folder, "long.csv"), 40_000, 8)
         screen.progress("compiling", 0, None)
-        list(in_parallel(partial(_play, folder), SCENES))
+        list(in_parallel(partial(_run, folder, os.environ | variables), EXAMPLES))
 
 
-def _play(folder: str, scene: tuple[str, ...]) -> None:
-    for line in scene:
+def _run(folder: str, environment: dict[str, str], lines: tuple[str, ...]) -> None:
+    for line in lines:
         words = [sys.executable, "-m", "clusterctl", *line.split()]
-        done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
+        done = subprocess.run(words, cwd=folder, env=environment, capture_output=True, text=True)
         if done.returncode:
             raise ClusterctlError(f"clusterctl {line} failed: {done.stderr.strip()}")
 
