@@ -1,5 +1,6 @@
 """A fitted model on its own rows and on new ones."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -78,3 +79,15 @@ def test_a_tree_with_a_loop_is_refused():
     tree = fit_hdbscan(ROWS).model.tree
     with pytest.raises(DataError, match="parents must come first"):
         replace(tree, parent=np.arange(len(tree.parent)))
+
+
+def test_proba_needs_little_more_memory_than_its_result():
+    rows = np.arange(300).repeat(5) * 10 + np.random.default_rng(0).random(1500)
+    model = fit_hdbscan(rows, HdbscanSettings(min_cluster_size=5)).model
+    model.proba(rows + 0.01)
+    tracemalloc.start()
+    shares = model.proba(rows + 0.01)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert shares.shape == (1500, 301)
+    assert peak < 1.2 * shares.nbytes

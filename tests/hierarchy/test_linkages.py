@@ -183,3 +183,16 @@ def test_a_divisive_cut_does_not_need_the_whole_tree(k):
         whole, top = (fit_dendrogram(rows, settings, whole=each) for each in (True, False))
         assert top.height == whole.height
         assert top.labels.tolist() == whole.labels.tolist()
+
+
+@pytest.mark.parametrize("p", [2.5, 3, 7])
+@pytest.mark.parametrize("gap", [0.1, 0.3, 0.7, 1.1, 5.3])
+def test_a_height_takes_in_a_gap_of_that_size_under_any_power(p, gap):
+    settings = DendrogramSettings(linkage="single", height=gap, metric="minkowski", p=p)
+    assert fit_dendrogram([0, gap, 99], settings).labels.tolist() == [0, 0, 1]
+
+
+def test_a_cut_between_tied_merges_says_so():
+    rows = [0.1, 0.2, 0.3, 0.4, 2]
+    cuts = [fit_dendrogram(rows, DendrogramSettings(linkage="single", k=k)) for k in range(1, 6)]
+    assert [len(cut.warnings) for cut in cuts] == [0, 0, 1, 1, 0]

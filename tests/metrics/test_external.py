@@ -71,3 +71,8 @@ def test_an_id_column_as_truth_needs_no_square_table():
 def test_labellings_of_different_lengths_are_refused():
     with pytest.raises(DataError):
         compare([0, 1], [0])
+
+
+def test_fowlkes_mallows_is_one_when_neither_partition_joins_a_pair():
+    assert compare([0, 1, 2], [5, 4, 3]).fowlkes_mallows == 1
+    assert compare([0, 1, 2], [5, 5, 3]).fowlkes_mallows == 0

@@ -153,7 +153,8 @@ def _select(
     if size is None or (len(tree.parent) == 1 and settings.assign_noise):
         return ROOT
     chosen = select(tree, settings.selection, single)
-    return join_within(tree, chosen, as_number(settings.merge_distance or 0), single)
+    within = points.index.metric.inclusive(as_number(settings.merge_distance or 0))
+    return join_within(tree, chosen, within, single)
 
 
 def _members(
@@ -164,7 +165,8 @@ def _members(
     groups = owners(tree.parent, chosen).take(nodes)
     typical = typical_levels(groups, levels, points.index.weights, len(chosen))
     if 0 in chosen:  # no sibling ends the root, so only a fringe can
-        least = max(as_number(settings.merge_distance or 0), levels.min())
+        within = points.index.metric.inclusive(as_number(settings.merge_distance or 0))
+        least = max(within, levels.min())
         reach = np.maximum((fringe or FRINGE) * typical, least)
         return np.where(levels <= reach, 0, NOISE), reach
     if fringe and not settings.assign_noise:

@@ -23,7 +23,8 @@ def typical_levels(groups: Ints, levels: Floats, weights: Floats, count: int) ->
     """The geometric mean level of each group's points. Group -1 is left out."""
     bins = groups + 1
     logs = np.bincount(bins, weights * np.log(levels), count + 1)[1:]
-    return np.exp(logs / np.bincount(bins, weights, count + 1)[1:])
+    # Rounded up, so that on a grid a gap of exactly so many steps is within so many levels.
+    return np.exp(logs / np.bincount(bins, weights, count + 1)[1:] + 1e-12)
 
 
 def with_fringes(groups: Ints, edges: Links, limits: Floats) -> Ints:

@@ -110,20 +110,16 @@ class Hdbscan(Model):
     def proba(self, rows: ArrayLike) -> Floats:
         """Shares that peak at the label: only a row's own cluster has better odds than noise."""
         places, k = self.place(rows), len(self.clusters)
-        nodes, inverse = np.unique(places.nodes, return_inverse=True)
-        tree, forks = self.tree, np.empty((len(nodes), k))
-        _find_forks(tree.parent, tree.bottom, self.selected, nodes, np.empty(len(tree.size)), forks)
-        # The way to another cluster leads up to the row's own level, and over the fork.
-        levels = places.levels[:, None]
-        edges = np.minimum(tree.top[self.selected], self.reach)
-        odds = np.ones((len(levels), k + 1))
-        odds[:, :k] = (edges / (levels + np.maximum(levels, forks[inverse]))) ** SHARPNESS
+        tree, odds = self.tree, np.ones((len(places.nodes), k + 1))
+        edges, meets = np.minimum(tree.top[self.selected], self.reach), np.empty(len(tree.size))
+        _odds_of_others(tree.parent, tree.bottom, self.selected, edges, places, meets, odds)
         labelled = np.flatnonzero(places.groups != NOISE)
         own = places.groups[labelled]
         depth = np.minimum(self.reach[own] / places.levels[labelled], 1e9)
         odds[labelled, own] = 1 + depth**SHARPNESS
         odds[labelled, k] = not self.assign_noise
-        return odds / odds.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
 
     def renumbered(self, numbers: Ints) -> Self:
         order = np.argsort(numbers)
@@ -166,17 +162,18 @@ class Hdbscan(Model):
 
 
 @bare
-def _find_forks(
-    parent: Ints, bottom: Floats, selected: Ints, nodes: Ints, meets: Floats, forks: Floats
-) -> None:
-    """The level at which each of the nodes meets each selected one."""
-    for row in range(len(nodes)):
+def _odds_of_others(
+    parent: Ints, bottom: Floats, selected: Ints, edges: Floats, places: Places,
+    meets: Floats, odds: Floats,
+) -> None:  # fmt: skip
+    """The way from a row to a cluster leads up to the row's level, and over where they meet."""
+    for row, level in enumerate(places.levels):
         for node in range(len(meets)):
             meets[node] = 0.0
-        meets[0], ancestor = bottom[0], nodes[row]
+        meets[0], ancestor = bottom[0], places.nodes[row]
         while ancestor:
             meets[ancestor], ancestor = bottom[ancestor], parent[ancestor]
         for node in range(len(meets)):
             meets[node] = meets[node] or meets[parent[node]]
-        for column in range(len(selected)):
-            forks[row, column] = meets[selected[column]]
+        for column, node in enumerate(selected):
+            odds[row, column] = (edges[column] / (level + max(level, meets[node]))) ** SHARPNESS

@@ -4,6 +4,7 @@ Every linkage works on the distinct rows, in an order that does not depend on th
 a row merge first, at height 0.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +36,7 @@ class DendrogramFit:
     merges: Merges
     labels: Ints | None = None  # n
     height: float | None = None  # of the cut; for -k, midway between the merges on either side
+    warnings: tuple[str, ...] = ()
 
 
 def fit_dendrogram(
@@ -67,10 +69,24 @@ def fit_dendrogram(
         height = float(around.sum() if settings.k == 1 else around.sum() / 2)
     elif settings.height is not None:
         height = as_number(settings.height)
-        made = merges.summits() <= height
+        made = merges.summits() <= index.metric.inclusive(height)
     else:
         return DendrogramFit(merges)
-    return DendrogramFit(merges, _labels(merges.tops(made), index, rows), height)
+    labels = _labels(merges.tops(made), index, rows)
+    return DendrogramFit(merges, labels, height, _tie_warnings(merges, settings))
+
+
+def _tie_warnings(merges: Merges, settings: DendrogramSettings) -> tuple[str, ...]:
+    """Whether -k parts merges of one height. Genie's forced merges share heights by design."""
+    k, heights = settings.k, merges.height
+    if k is None or not 1 < k < merges.leaves or settings.linkage == "genie":
+        return ()
+    if not math.isclose(heights[-k], heights[1 - k], rel_tol=1e-9):
+        return ()
+    return (
+        f"-k {k} cuts between merges that tie at height {heights[-k]:.6g}, so other clusters fit"
+        " equally well: try another -k or --linkage",
+    )
 
 
 def _link(index: Index, settings: DendrogramSettings, memory: int, progress: Progress) -> Links:

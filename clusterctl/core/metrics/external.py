@@ -70,9 +70,9 @@ class Agreement:
 
     @property
     def fowlkes_mallows(self) -> float:
-        """The geometric mean of precision and recall over pairs; 0 if no pair is joined by both."""
+        """The geometric mean of precision and recall over pairs."""
         both, truth, found, _ = self._pairs
-        return both / math.sqrt(truth * found) if both else 0.0
+        return both / math.sqrt(truth * found) if both else float(truth == found == 0)
 
     @property
     def nmi(self) -> float:

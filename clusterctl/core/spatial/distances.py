@@ -85,15 +85,13 @@ class Metric:
 
     def reduce_all(self, distances: Floats) -> Floats:
         """The same, for an array."""
-        power, curve = self.form
-        with np.errstate(over="ignore"):
-            if curve == ARC:
-                angles = np.minimum(distances / EARTH_RADIUS, np.pi)
-                return np.where(angles < np.pi, (2 * np.sin(angles / 2)) ** 2, FAR)
-            # Rounded as a gap is, so that a pair at exactly this distance is within it.
-            raised = _raised.py_func(distances, 1 if power > FAR else power)  # type: ignore[attr-defined]
-            reduced = 2 * distances if curve == HALF else raised
-        return np.minimum(reduced, FAR)
+        reduced = np.array(distances, dtype=np.float64, order="C")
+        _reduce(reduced.reshape(-1), self.form)
+        return reduced
+
+    def inclusive(self, distance: float) -> float:
+        """A bound that takes in a gap of this size, however the gap's distance is rounded."""
+        return max(distance, float(self.restore(np.array(self.reduce(distance)))))
 
     def restore(self, reduced: Floats) -> Floats:
         """Reduced distances, of any shape, as true ones."""
@@ -141,7 +139,7 @@ def accumulate(total: Lanes, gap: Lanes, power: float) -> Lanes:
 
 @step
 def _raised(sizes: Any, power: float) -> Any:
-    """Lanes, or an array, to a finite power. Products are many times as quick as `pow`."""
+    """Lanes, or a float, to a finite power. Products are many times as quick as `pow`."""
     if power > MOST_FACTORS or power != int(power):
         return sizes**power
     product = sizes
@@ -184,6 +182,20 @@ def _fill(points: Floats, tiles: Floats, form: Form, table: Floats) -> None:
         last = min(first + 8, len(tiles))
         for row in range(len(points)):
             distances_to_tiles(points[row], tiles, first, last, form, table[row, first * LANES :])
+
+
+@bare
+def _reduce(values: Floats, form: Form) -> None:
+    """Rounded as a gap is, so that a pair at exactly a given distance is within it."""
+    for i, value in enumerate(values):
+        if form.curve == ARC:
+            angle = value / EARTH_RADIUS
+            value = (2 * math.sin(angle / 2)) ** 2 if angle < math.pi else FAR
+        elif form.curve == HALF:
+            value = 2 * value
+        elif form.power < math.inf:
+            value = _raised(value, form.power)
+        values[i] = min(value, FAR)
 
 
 @bare
