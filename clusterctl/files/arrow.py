@@ -28,7 +28,22 @@ def call(function: str, *arguments: Any, options: Any = None) -> Array:
 def cast(cells: Array, kind: Any) -> Array:
     """The cells as another type. Large integers may round; text that does not parse raises."""
     options = _compute.CastOptions(kind, allow_float_truncate=True)
-    return cells if cells.type == kind else call("cast", cells, options=options)
+    if cells.type == kind:
+        return cells
+    if pa.types.is_floating(cells.type) and pa.types.is_integer(kind):
+        cells = only(cells, ~to_bools(call("is_nan", cells)))  # which is how pandas marks a gap
+    return call("cast", cells, options=options)
+
+
+def fits(cells: Array, kind: Any) -> bool:
+    """Whether `cast` to another type keeps every value."""
+    try:
+        back = cast(cast(cells, kind), cells.type)
+    except pa.ArrowException:
+        return False
+    if pa.types.is_floating(cells.type):
+        return np.array_equal(to_floats(back), to_floats(cells), equal_nan=True)
+    return bool(decoded(back).equals(decoded(cells)))
 
 
 def is_text(cells: Array) -> bool:

@@ -21,6 +21,7 @@ class Reading(Settings):
         None, "The character between cells. Detected if left out.", short="-d", metavar="CHAR"
     )
     decimal: Literal[".", ","] | None = option(None, "The decimal mark. Detected if left out.")
+    header: bool = option(False, "The first row is column names, even if they are numbers.")
     no_header: bool = option(False, "The first row is data, not column names.")
     skip_rows: int | None = option(
         None, "Lines to skip above the header. Detected if left out.", metavar="N", at_least=0
@@ -35,6 +36,8 @@ class Reading(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.header and self.no_header:
+            raise UsageError("--header and --no-header contradict each other: give one")
         separator = self.separator
         if separator is not None and not re.fullmatch(r'(?!["\r\n])[\x01-\x7f]', separator):
             raise UsageError(f"--delimiter must be one ASCII character or tab, not {separator!r}")

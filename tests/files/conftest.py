@@ -33,7 +33,12 @@ class Desk:
         return path
 
     def open(self, content, **options):
-        return open_table(Reading(data=str(self.save(content)), **_of(Reading, options)))
+        reading = Reading(data=str(self.save(content)), **_of(Reading, options))
+        return open_table(
+            reading,
+            usual_decimal=options.get("usual_decimal"),
+            empty_rows=options.get("labels_only", False),
+        )
 
     def read(self, content, needs=None, weights=None, features=None, **options):
         """The table's dataset, under any reading and choosing options."""
@@ -75,6 +80,7 @@ def small_parts(monkeypatch):
     def cut(size=32):
         monkeypatch.setattr(delimited, "CHUNK_BYTES", size)
         monkeypatch.setattr(delimited, "BYTES_PER_COLUMN", 1)
+        monkeypatch.setattr(delimited, "FOOTER_BYTES", size)
 
     cut()
     return cut

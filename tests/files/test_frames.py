@@ -12,7 +12,7 @@ from pyarrow import parquet
 from clusterctl.errors import DataError
 from clusterctl.files import arrow
 from clusterctl.files.read.numbers import read_numbers
-from clusterctl.files.read.tables import open_table, table_of
+from clusterctl.files.read.tables import is_table, open_table, table_of
 from clusterctl.settings.reading import Reading
 
 COLUMNS = {
@@ -76,3 +76,20 @@ def test_a_long_frame_comes_in_parts_that_know_their_rows():
 def test_a_frame_that_arrow_cannot_hold_is_an_error(frame, cause):
     with pytest.raises(DataError, match=f"cannot read the table: .*{cause}"):
         table_of(frame)
+
+
+@pytest.mark.parametrize("kind", [list, np.array, pd.Series, pl.Series, pa.array])
+def test_a_column_may_be_given_beside_a_frame(kind):
+    frame = pd.DataFrame({"x": [1.5, 2]})
+    assert is_table(frame)
+    assert not is_table(kind([1, 2]))
+    assert described(table_of(frame, {"class": kind(["a", "b"])}))["class"][0] == ["a", "b"]
+    with pytest.raises(DataError, match=r"^the table has 2 rows, and class has 1"):
+        table_of(frame, {"class": kind(["a"])})
+
+
+def test_a_table_knows_whether_it_has_rows(desk):
+    rows = pa.table({"x": [1.5]})
+    for content, empty in (("x,y\n,\n", True), ("x\n1\n", False), (rows[:0], True), (rows, False)):
+        with desk.open(content) as table:
+            assert table.is_empty == empty

@@ -11,6 +11,7 @@ from pyarrow import parquet
 
 from clusterctl.errors import DataError, UsageError
 from clusterctl.files.read import records
+from clusterctl.files.read.numbers import read_numbers
 from clusterctl.settings.reading import Reading
 
 PLAIN = "name,x,y\nann,1.5,7\nbob,2.25,-3\ncy,4,12\n"
@@ -118,6 +119,88 @@ def test_counted_names_over_fractions_are_a_header_with_a_warning(desk):
     assert "--no-header" in dataset.warnings[0]
 
 
+@pytest.mark.parametrize(
+    "start",
+    [",x,y\na,<0.5,<0.1", ",x,y\na,low,none found", "id,x,2020\na,<1,<2", "id,,y\na,ND,ND"],
+)
+def test_a_first_row_of_words_under_the_header_is_not_taken_for_it(desk, start):
+    with pytest.raises(DataError, match="line 2, column"):
+        desk.read(start + "".join(f"\nr{n},{n}.5,{n * n}" for n in range(9)), columns=("2-3",))
+
+
+def test_names_under_a_row_of_group_titles_are_the_header(desk):
+    assert desk.numbers(",Size,Size\n" + PLAIN) == desk.numbers(",Size,\n" + PLAIN) == NUMBERS
+
+
+@pytest.mark.parametrize("names", ["who,side,3,17,4", "who,side,401.5,402,404.25"])
+def test_numbers_that_are_unlike_their_columns_are_names(desk, names):
+    rows = "".join(f"m{n},{'lr'[n % 2]},{n % 2},{n // 3 % 2},{n // 5 % 2}\n" for n in range(12))
+    dataset = desk.read(f"{names}\n{rows}")
+    assert (dataset.rows, dataset.features.columns) == (12, tuple(names.split(",")[2:]))
+    assert "--no-header" in dataset.warnings[0]
+    assert desk.read(f"m,l,90,1,0\n{rows}").rows == 13
+
+
+def test_a_header_can_be_forced(desk):
+    dataset = desk.read("Marks\n\n4,2,7\n3,4,9\n5,8,1\n", header=True)
+    assert (dataset.rows, dataset.features.columns, dataset.warnings) == (2, ("4", "2", "7"), ())
+
+
+@pytest.mark.parametrize("name", ["PAR1", "ARROW1", "SQLite files", "BZh91AY"])
+def test_a_header_may_start_with_the_letters_of_another_format(desk, name):
+    assert desk.numbers(f"{name},y\n1,5\n4,2\n") == {name: [1, 4], "y": [5, 2]}
+
+
+@pytest.mark.parametrize("size", [8, 1 << 20])
+@pytest.mark.parametrize("empty", [",,", " , ,", ",", ",,,,"])
+def test_a_row_of_delimiters_keeps_its_place_among_bare_labels(desk, small_parts, size, empty):
+    text = PLAIN.replace("bob", f"{empty}\n\nbob") + f"{empty}\n"
+    small_parts(size)
+    assert desk.label(text, labels_only=True).read_text() == 'cluster\n0\n""\n1\n2\n'
+
+
+def test_gaps_have_no_unit(desk, small_parts):
+    text = "x,rate\n" + "".join(f"{n / 2},{f'{n}%' * (n > 150)}\n" for n in range(200))
+    for size in (256, 1 << 20):
+        small_parts(size)
+        assert desk.numbers(text, missing="skip", columns=("rate",))["rate"] == list(
+            range(151, 200)
+        )
+
+
+@pytest.mark.parametrize(
+    ("row", "usual", "value"),
+    [
+        ("5.100\t8", ",", 5100),
+        ("5.100\t8.5", ",", 5.1),
+        ("5.100;8", ".", 5.1),
+        ("5,100;8", ".", 5100),
+    ],
+)
+def test_a_number_that_fits_both_marks_is_read_with_the_usual_one(desk, row, usual, value):
+    header = "x;y" if ";" in row else "x\ty"
+    with desk.open(f"{header}\n{row}\n", usual_decimal=usual) as table:
+        (part,) = table.parts(table.names)
+        assert read_numbers(part.read(table.names, table.names), "x", ()).values == [value]
+
+
+def test_a_few_values_that_add_up_are_not_a_total(desk):
+    refunds = [0] * 30 + [100, 150, 250]
+    assert (
+        desk.read("x,refund\n" + "".join(f"{n}.5,{r}\n" for n, r in enumerate(refunds))).rows == 33
+    )
+
+
+def test_many_columns_of_text_are_parsed_as_few_are(desk):
+    rows = [[f'"{row},\n{at}"' if at % 3 else "" for at in range(300)] for row in range(4)]
+    text = "\n".join(map(",".join, [[f"c{at}" for at in range(300)], *rows]))
+    with desk.open(text) as table:
+        (part,) = table.parts(table.names)
+        few, many = (part.read(names).columns for names in (table.names[-3:], table.names))
+        assert few == {name: many[name] for name in few}
+        assert many["c299"].to_pylist() == [f"{row},\n299" for row in range(4)]
+
+
 def test_options_overrule_detection(desk):
     assert desk.numbers("a b\nc d\nx y\n1 2\n3 5\n", delimiter=" ", skip_rows=2) == {
         "x": [1, 3],
@@ -129,6 +212,7 @@ def test_options_overrule_detection(desk):
         {"delimiter": '"'},
         {"encoding": "rot13"},
         {"encoding": "x"},
+        {"header": True, "no_header": True},
     ):
         with pytest.raises(UsageError):
             Reading(**wrong)
@@ -170,7 +254,7 @@ def test_late_rows_may_differ_from_early_ones(desk):
         (b"PK\x03\x04....", "workbook"),
         ('[{"x": 1}]', "is JSON"),
         (gzip.compress(PLAIN.encode(), mtime=0)[:-12], "cannot read"),
-        (b"PAR1 and no more", "cannot read"),
+        (b"PAR1\x15 and no more", "cannot read"),
     ],
 )
 @pytest.mark.parametrize("size", [8, 1 << 20])
@@ -222,24 +306,3 @@ def test_blocks_do_not_depend_on_how_the_rows_were_stored(desk, write_csv):
         blocks = desk.read(path).blocks
         assert list(blocks.each(lambda block: block.start)) == [0, 16384, 32768]
         assert np.array_equal(blocks.gather().rows, rows)
-
-
-def test_a_folder_or_glob_is_its_files_in_order(desk):
-    (folder := desk.folder / "days").mkdir()
-    desk.save("y;name;x\n12;cy;4\n", "days/2.csv")
-    desk.save(gzip.compress(b"name,x,y\nann,1.5,7\nbob,2.25,-3\n"), "days/1.csv.gz")
-    desk.save("", "days/_SUCCESS")
-    assert desk.numbers(folder) == desk.numbers(folder / "*.csv*") == NUMBERS
-    assert desk.label(folder).read_text().splitlines()[-1] == "cy,4,12,2"
-    desk.save("name,x,z\ndi,1,2\n", "days/3.csv")
-    with pytest.raises(DataError, match="only one of them has 'y', 'z'"):
-        desk.read(folder)
-
-
-def test_partition_keys_are_carried_and_not_clustered(desk):
-    for year, values in ((2023, [1, 5]), (2024, [2.5])):
-        (desk.folder / f"sales/year={year}").mkdir(parents=True)
-        desk.save(pa.table({"x": values}), f"sales/year={year}/part-0.parquet")
-    assert desk.read(desk.folder / "sales").left_out == {"year": "a partition key"}
-    written = parquet.read_table(desk.label(desk.folder / "sales", "out.parquet")).to_pydict()
-    assert written == {"x": [1, 5, 2.5], "year": ["2023", "2023", "2024"], "cluster": [0, 1, 2]}

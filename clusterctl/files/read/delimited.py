@@ -21,6 +21,7 @@ from clusterctl.files.arrow import Array
 from clusterctl.files.read import notation
 from clusterctl.files.read.dialect import Dialect, detect_dialect
 from clusterctl.files.read.names import column_names
+from clusterctl.files.read.notation import DecimalMark
 from clusterctl.files.read.parts import Cells, Part
 from clusterctl.files.read.records import LINE_ENDS, count_lines, unquoted, whole_rows
 from clusterctl.files.read.sources import Source
@@ -29,6 +30,8 @@ from clusterctl.settings.reading import Reading
 CHUNK_BYTES = 2 << 20
 BYTES_PER_COLUMN = 4 << 10  # a wide table gets larger parts, since each column has a fixed cost
 MAX_PART_BYTES = 16 << 20
+FOOTER_BYTES = 16 << 10
+MANY_TEXTS = 200  # columns: for each that it parses as text, Arrow reserves a whole part's size
 
 
 class TextFile:
@@ -36,8 +39,10 @@ class TextFile:
 
     schema = None
 
-    def __init__(self, source: Source, reading: Reading) -> None:
-        self.source, self.encoding = source, reading.encoding
+    def __init__(
+        self, source: Source, reading: Reading, mark: DecimalMark, *, empty_rows: bool
+    ) -> None:
+        self.source, self.encoding, self._empty_rows = source, reading.encoding, empty_rows
         chunks = source.chunks(CHUNK_BYTES, self.encoding)
         head = _head(chunks, reading.skip_rows or 0)
         self._piped = chain([head], chunks) if source.pipe else None
@@ -45,17 +50,31 @@ class TextFile:
         self.dialect = detect_dialect(head, reading, source.label)
         _check_utf8(head[: self.dialect.start], source.label, 1)
         self.names = column_names(self.dialect.titles, source.label)
+        self.titles = dict(zip(self.names, self.dialect.titles, strict=True))
         self.line = count_lines(head[: self.dialect.start]) + 1
         self._span: tuple[int, int] | None = None
-        self.decimal: str | None = reading.decimal or self._first_mark(head)
+        self.is_empty = self.dialect.is_empty
+        wary = self.dialect.delimiter == ";"  # the usual company of decimal commas
+        shown = mark.shown or self._first_mark(head[self.dialect.start :], DecimalMark(wary=wary))
+        self.mark = replace(mark, shown=shown, wary=wary)
 
     def parts(self, names: Sequence[str]) -> Iterator[Part]:
         """The rows below the header, in at least one part."""
-        size = min(len(self.names) * BYTES_PER_COLUMN, MAX_PART_BYTES)
         if self._span:
-            return self._parts(self.source.between(*self._span, CHUNK_BYTES), size, self.decimal)
-        chunks = self._piped or self.source.chunks(CHUNK_BYTES, self.encoding)
-        return self._parts(_after(chunks, self.dialect.start), size, self.decimal)
+            chunks = self.source.between(*self._span, CHUNK_BYTES)
+        else:
+            chunks = self._piped or self.source.chunks(CHUNK_BYTES, self.encoding)
+            chunks = _after(chunks, self.dialect.start)
+        size = min(len(self.names) * BYTES_PER_COLUMN, MAX_PART_BYTES)
+        held: list[TextPart] = []  # until it is known that the file does not end soon after
+        for part in self._parts(chunks, size, self.mark):
+            held.append(part)
+            while sum(len(each.text) for each in held[1:]) > FOOTER_BYTES:
+                yield held.pop(0)
+        text = b"".join(each.text for each in held)
+        if not self._span or self._span[1] == self.source.size:
+            text = _without_blank_end(text, self.dialect.delimiter)
+        yield replace(held[0], text=text)
 
     def between(self, start: int, stop: int, line: int) -> "TextFile":
         """The rows in a range of the stored bytes, which starts on this line."""
@@ -63,19 +82,18 @@ class TextFile:
         rows._span, rows.line = (start, stop), line
         return rows
 
-    def _parts(self, chunks: Iterator[bytes], size: int, mark: str | None) -> Iterator["TextPart"]:
+    def _parts(self, chunks: Iterator[bytes], size: int, mark: DecimalMark) -> Iterator["TextPart"]:
         label = self.source.label
         for text, line in whole_rows(chunks, self.dialect.delimiter, size, label, self.line):
-            yield TextPart(text, line, label, self.names, self.dialect, mark)
+            yield TextPart(text, line, label, self.names, self.dialect, mark, self._empty_rows)
 
-    def _first_mark(self, head: bytes) -> str | None:
-        """The decimal mark that the first rows show: a few if they are enough, else all."""
-        mark = None
-        for size in (1 << 14, len(head)):
-            text = head[self.dialect.start :][:size]
+    def _first_mark(self, rows: bytes, unknown: DecimalMark) -> str | None:
+        """The decimal mark that the first rows show: a few cells if they are enough, else all."""
+        mark, names = None, self.names
+        for text, some in ((rows[: 1 << 14], names), (rows, names[:MANY_TEXTS]), (rows, names)):
             with suppress(DataError):  # the cut may split a row; true faults are met again later
-                mark = next(self._parts(iter([text]), 0, None)).read(self.names).decimal
-            if mark in (".", ","):
+                mark = next(self._parts(iter([text]), 0, unknown)).read(some).decimal
+            if mark in (".", ",") or (text is rows and some == names):
                 break
         return mark
 
@@ -89,16 +107,16 @@ class TextPart(Part):
     label: str
     names: tuple[str, ...]
     dialect: Dialect
-    decimal: str | None
+    mark: DecimalMark
+    empty_rows: bool  # whether a line of delimiters is a row
 
     def read(self, names: Sequence[str], numeric: Collection[str] = ()) -> Cells:
         _check_utf8(self.text, self.label, self.line)
         plain = {name for name, bare in zip(self.names, self.dialect.bare, strict=True) if bare}
-        floats = set() if self.decimal == notation.UNSURE else plain.intersection(numeric)
+        floats = set() if self.mark.doubts_points else plain.intersection(numeric)
         columns = self._parse_as_is(names, floats) or self._parse_tidied(names)
-        wary = self.dialect.delimiter == ";"  # the usual company of decimal commas
         named = dict(zip(names, columns, strict=True))
-        return Cells(named, len(columns[0]), self.where, self.decimal, wary)
+        return Cells(named, len(columns[0]), self.where, self.mark)
 
     def only(self, rows: Ints) -> Part:
         lines = (self.text[start : stop + 1] for start, stop in self._spans()[rows])
@@ -120,8 +138,10 @@ class TextPart(Part):
 
     def _parse_as_is(self, names: Sequence[str], floats: set[str]) -> list[Array] | None:
         """The columns, unless there are ragged rows, or rows of only spaces and delimiters."""
+        if len(names) - len(floats) > MANY_TEXTS:
+            return None
         try:
-            columns = self._parse(self.text, names, floats)
+            columns = self._parse(names, floats)
         except pa.ArrowInvalid:
             return self._parse_as_is(names, set()) if floats else None
         first = columns[0]
@@ -133,10 +153,26 @@ class TextPart(Part):
         return columns if full or len(first) == len(self._spans()) else None
 
     def _parse_tidied(self, names: Sequence[str]) -> list[Array]:
-        lines = self._evened(self._spans())
-        return self._parse(bytes(arrow.contents(arrow.join([lines, "\n"]))), names, set())
+        """The columns as text. All cells are parsed as one column, and then dealt out."""
+        lines, delimiter = self._evened(self._spans()), self.dialect.delimiter
+        text = b"\n" + arrow.contents(arrow.join([lines, "\n"]))  # Arrow refuses empty text
+        data = np.frombuffer(text, np.uint8).copy()
+        data[unquoted(text, delimiter, delimiter)] = ord("\n")
+        cells = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=["cell"]),
+            csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+            ),
+            csv.ConvertOptions(column_types={"cell": pa.string()}, check_utf8=False),
+        )["cell"].combine_chunks()
+        places, count = {name: at for at, name in enumerate(self.names)}, len(lines)
+        wanted = np.add.outer([places[name] for name in names], np.arange(count) * len(places))
+        cells = arrow.take(cells, wanted.ravel() + 1)
+        return [cells.slice(at * count, count) for at in range(len(names))]
 
-    def _parse(self, text: bytes, names: Sequence[str], floats: set[str]) -> list[Array]:
+    def _parse(self, names: Sequence[str], floats: set[str]) -> list[Array]:
+        text = self.text
         if text[:1] in (b"", b"\xef"):  # Arrow refuses empty text, and drops what looks like a BOM
             text = b"\n" + text
         table = csv.read_csv(
@@ -148,7 +184,7 @@ class TextPart(Part):
                     name: pa.float64() if name in floats else pa.string() for name in names
                 },
                 null_values=notation.MISSING,
-                decimal_point="," if self.decimal == "," else ".",
+                decimal_point="," if self.mark.shown == "," else ".",
                 include_columns=names,
                 check_utf8=False,
             ),
@@ -157,8 +193,9 @@ class TextPart(Part):
 
     def _spans(self) -> Ints:
         """m × 2: where each row that is not blank starts and stops."""
-        padding = f" \t{self.dialect.delimiter}"
-        stops = unquoted(self.text, LINE_ENDS, self.dialect.delimiter)
+        delimiter = self.dialect.delimiter
+        padding = " \t".replace(delimiter, "") if self.empty_rows else f" \t{delimiter}"
+        stops = unquoted(self.text, LINE_ENDS, delimiter)
         spans = np.column_stack([np.append(0, stops[:-1] + 1), stops])
         spans = spans[spans[:, 0] < spans[:, 1]]
         firsts = np.frombuffer(self.text, np.uint8)[spans[:, 0]].tobytes()
@@ -184,7 +221,7 @@ class TextPart(Part):
         for row in np.flatnonzero(counts != width).tolist():
             bare = rows[row].rstrip(f" {delimiter}")
             filled = counts[row] - rows[row].count(delimiter, len(bare))
-            if counts[row] < named or filled > width:
+            if (bare and counts[row] < named) or filled > width:
                 raise DataError(
                     f"{self.where(row)}: expected {width} cells, found {counts[row]}. "
                     "Correct the row, or check --delimiter and --skip-rows"
@@ -209,6 +246,11 @@ def _after(chunks: Iterator[bytes], start: int) -> Iterator[bytes]:
     for chunk in chunks:
         yield chunk[start:]
         start = max(start - len(chunk), 0)
+
+
+def _without_blank_end(text: bytes, delimiter: str) -> bytes:
+    last = len(text.rstrip(f" \t{delimiter}{LINE_ENDS}".encode()))
+    return text[: last + len(text[last:].splitlines(keepends=True)[0])] if last else b"\n"
 
 
 def _check_start(head: bytes, label: str) -> None:

@@ -31,7 +31,8 @@ class Dialect:
     header: bytes | None  # the header's own text, if it has a cell for every column
     start: int  # the byte at which the data starts
     bare: tuple[bool, ...]  # for each column, whether its first cells are bare numbers
-    warning: str | None = None
+    is_empty: bool  # whether no row follows
+    warning: str | None
 
 
 def detect_dialect(head: bytes, reading: Reading, label: str) -> Dialect:
@@ -42,18 +43,22 @@ def detect_dialect(head: bytes, reading: Reading, label: str) -> Dialect:
         raise DataError(f"{label} is empty" + (" after --skip-rows" if reading.skip_rows else ""))
     layout, fixed = Layout(rows), reading.skip_rows is not None
     header = None if reading.no_header else layout.header(rows[:1] if fixed else rows)
+    if reading.header and not header:
+        header = rows[0] if fixed else layout.first_data_row()
     text = warning = None
     if header:
         titles, start = layout.titles(header), header.stop
         text = head[header.start : start].rstrip(b"\r\n") if titles == header.titles else None
-        if layout.doubts(header):
+        if layout.doubts(header) and not reading.header:
             warning = f"the first row of {label} is read as names. If it is data, say --no-header"
     else:
         titles = [""] * layout.width
         if not reading.no_header:
             start = start if fixed else layout.first_data_row().start
             warning = f"{label} starts with numbers, so it is read with --no-header"
-    return Dialect(delimiter, tuple(titles), text, start, layout.bare(len(titles), start), warning)
+            warning += ". If they are names, say --header"
+    bare, is_empty = layout.bare(len(titles), start), rows[-1].start < start
+    return Dialect(delimiter, tuple(titles), text, start, bare, is_empty, warning)
 
 
 def _start(head: bytes, skipped: int) -> tuple[int, str | None]:

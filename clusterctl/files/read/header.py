@@ -1,18 +1,20 @@
 """Finding the header among a text file's first rows, or finding that there is none.
 
 The lower rows show which columns hold numbers. The header is the row above the data with the most
-words over those columns; anything above it is a title. Numbers are names only if they are years or
-count evenly, and the cells below them do not.
+words over those columns; anything above it is a title. Numbers are names only if they are unlike
+the cells below them: years, even steps over fractions, or far outside their columns' ranges.
 """
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from clusterctl.files.read.notation import MISSING, is_bare, is_number
 
 SAMPLE_COLUMNS = 100
 YEARS = range(1800, 2101)
+BOUNDS = tuple("<>≤≥")  # as in `<0.5`, a measurement below the limit of detection
+FEWEST_ODD, FEWEST_BELOW = 3, 5  # cells unlike their columns, and cells to tell that by
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,11 @@ class Layout:
         if data is None:
             full = (row for row in rows if self._fits(row) and 2 * row.filled > self.used)
             row = next(full, rows[0])
-            return None if self._is_data(row) and not self._labels(row) else row
+            return None if self._is_data(row) and not self._names(row) else row
         above = rows[:data]
         best = max(filter(self._fits, above), key=self._merit, default=None)
         words = self._words(best) if best else 0
-        if 2 * words <= len(self.numeric) and self._labels(rows[data]):
+        if 2 * words <= len(self.numeric) and self._names(rows[data]):
             return rows[data]
         if words:
             return best
@@ -90,8 +92,10 @@ class Layout:
 
     def doubts(self, header: Row) -> bool:
         """Whether the header is numbers, other than a series of years."""
-        labels = self._labels(header) if self._is_data(header) else []
-        return bool(labels) and (len(labels) < 2 or labels[0] not in YEARS)
+        if not self._is_data(header):
+            return False
+        series = self._series(header)
+        return len(series) < 2 or series[0] not in YEARS
 
     def _fits(self, row: Row) -> bool:
         spans = len(row.cells) >= self.used and not any(row.cells[self.width :])
@@ -112,9 +116,13 @@ class Layout:
     def _words(self, row: Row) -> int:
         return sum(not is_number(cell) for cell in self._over_numbers(row))
 
-    def _merit(self, row: Row) -> tuple[int, int, bool, bool]:
+    def _merit(self, row: Row) -> tuple[int, bool, int, bool, bool]:
+        """How like a header a row is. Of equals the first wins, so that no data is passed over."""
+        words = {cell for cell in self._over_numbers(row) if not is_number(cell)}
+        names = sum(not word.startswith(BOUNDS) for word in words)
+        filled = len(set(row.cells[self.numeric[0] :]) - {""})  # an index may have no name
         follows_gap = row is not self.rows[0] and all(each.stop != row.start for each in self.rows)
-        return self._words(row), row.filled, follows_gap, not row.is_comment
+        return names, bool(words), filled, follows_gap, not row.is_comment
 
     def _is_data(self, row: Row) -> bool:
         return (
@@ -125,7 +133,19 @@ class Layout:
         """Two cells are not enough: they may be a line such as `Rows:,150` above the table."""
         return row.filled >= min(self.used, 3) and self._is_data(row)
 
-    def _labels(self, row: Row) -> list[int]:
+    def _names(self, row: Row) -> bool:
+        """Whether a row of numbers names the columns."""
+        return bool(self._series(row)) or self._stands_out(row)
+
+    def _stands_out(self, row: Row) -> bool:
+        """Whether a row's cells are distinct, and most are unlike the cells below them."""
+        below = [each.cells for each in self.rows if each.start > row.start and self._fits(each)]
+        columns = islice(zip(row.cells, *below, strict=False), SAMPLE_COLUMNS)
+        odd = [each for cell, *cells in columns if (each := _is_odd(cell, cells)) is not None]
+        distinct = len(set(filter(None, row.cells))) == row.filled
+        return distinct and sum(odd) >= FEWEST_ODD and 2 * sum(odd) > len(odd)
+
+    def _series(self, row: Row) -> list[int]:
         """The row's numbers if they are years, or count evenly, over cells that do not."""
         cells = self._over_numbers(row)
         if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
@@ -143,3 +163,15 @@ class Layout:
 def _numeric(cells: tuple[str, ...]) -> bool:
     present = [cell for cell in cells if cell not in MISSING]
     return 2 * sum(map(is_number, present)) > len(present)
+
+
+def _is_odd(cell: str, below: list[str]) -> bool | None:
+    """Whether a cell is outside its column's categories, or far outside its range, if either."""
+    below = [each for each in below if each not in MISSING]
+    if len(below) < FEWEST_BELOW or cell in MISSING:
+        return None
+    if all(map(is_bare, [cell, *below])):
+        value, *values = (float(each.replace(",", ".")) for each in (cell, *below))
+        low, high = min(values), max(values)
+        return max(low - value, value - high) >= high - low > 0
+    return cell not in below if 2 * len(set(below)) <= len(below) else None

@@ -5,6 +5,7 @@ The patterns suit both Python's `re` and Arrow's RE2.
 
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -62,7 +63,26 @@ def is_bare(cell: str) -> bool:
     return bool(_PLAIN.fullmatch(cell)) and not re.match(ZERO_PADDED, cell)
 
 
-def decimal_mark(columns: list[Array], *, wary: bool = False) -> str | None:
+@dataclass(frozen=True)
+class DecimalMark:
+    """What is known of a file's decimal mark before a part's cells are seen."""
+
+    shown: str | None = None  # by --decimal or the first rows; it may be UNSURE
+    usual: str | None = None  # the mark in a model's training data, for cells that fit both
+    wary: bool = False  # of `1.234`
+
+    def of(self, columns: list[Array]) -> str | None:
+        """The mark to read these cells with, if any can be told."""
+        mark = self.shown or _needed_mark(columns, wary=self.wary)
+        return mark if mark in (".", ",") else self.usual or mark
+
+    @property
+    def doubts_points(self) -> bool:
+        """Whether a cell such as `1.234` cannot be read without the cells around it."""
+        return self.shown == UNSURE or (self.shown is None and self.usual == ",")
+
+
+def _needed_mark(columns: list[Array], *, wary: bool) -> str | None:
     """The mark that most cells need: None if none shows it, UNSURE if even `1.234` is in doubt.
 
     `1,234` and `1.234` fit both marks. Fixed decimals do not stand beside bare integers, so there

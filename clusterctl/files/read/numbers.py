@@ -23,7 +23,7 @@ class Numbers:
     values: Floats  # m, or m × width for lists; NaN for gaps and strays
     strays: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # neither number nor gap
     near_misses: int = 0  # strays that are numbers of a sort: infinite, or with the other mark
-    units: frozenset[str] = frozenset({""})  # the currency and percent signs; "" for none
+    units: frozenset[str] = frozenset()  # the currency and percent signs; "" for none
 
 
 def read_numbers(cells: Cells, name: str, na: Sequence[str]) -> Numbers:
@@ -106,12 +106,16 @@ def _diagnosis(cells: Cells, name: str, row: int) -> str:
 def _from_typed(column: Array) -> Numbers:
     kind = column.type
     if pa.types.is_decimal(kind):  # by way of text, which rounds as the equal CSV file does
-        return Numbers(arrow.to_floats(arrow.cast(column, pa.string())))
+        return _plain(arrow.to_floats(arrow.cast(column, pa.string())))
     if _is_numeric(kind):
-        return Numbers(arrow.to_floats(column))
+        return _plain(arrow.to_floats(column))
     if arrow.is_list(column) and _is_numeric(kind.value_type):
         return _from_lists(column)
     return Numbers(np.full(len(column), np.nan), np.flatnonzero(arrow.present(column)))
+
+
+def _plain(values: Floats) -> Numbers:
+    return Numbers(values, units=frozenset(() if np.isnan(values).all() else {""}))
 
 
 def _is_numeric(kind: pa.DataType) -> bool:
@@ -120,12 +124,12 @@ def _is_numeric(kind: pa.DataType) -> bool:
 
 def from_text(column: Array, decimal: str | None, na: Sequence[str]) -> Numbers:
     """Strings as numbers, however they are dressed."""
-    if (values := notation.read_plain(column, decimal)) is not None:
-        return Numbers(values)
-    column = arrow.trim(column, notation.PADDING)
-    column = arrow.only(column, ~arrow.is_in(column, [*notation.MISSING, *na]))
-    if (values := notation.read_plain(column, decimal)) is not None:
-        return Numbers(values, units=frozenset({""} if column.null_count < len(column) else ()))
+    if (values := notation.read_plain(column, decimal)) is None:
+        column = arrow.trim(column, notation.PADDING)
+        column = arrow.only(column, ~arrow.is_in(column, [*notation.MISSING, *na]))
+        values = notation.read_plain(column, decimal)
+    if values is not None:
+        return _plain(values)
     values, doubtful, units = notation.read_dressed(column, decimal)
     strays = np.flatnonzero(np.isnan(values) & arrow.present(column))
     return Numbers(values, strays, int(doubtful.sum()), units)

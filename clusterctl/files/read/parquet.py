@@ -14,11 +14,11 @@ from pyarrow import parquet
 from clusterctl.core.threads import thread_count
 from clusterctl.files import arrow
 from clusterctl.files.read.int96 import int96_unit
+from clusterctl.files.read.notation import DecimalMark
 from clusterctl.files.read.sources import Source
 from clusterctl.files.read.typed import FEWEST_ROWS, PART_BYTES, TypedFile, part_rows
 from clusterctl.files.store.budget import THREAD, Budget
 from clusterctl.files.store.spill import Shelf
-from clusterctl.settings.reading import Reading
 
 GROUP_BYTES = 16 << 20
 DECODER_BYTES = 5 << 20  # the most that Arrow holds for a column: a page and a dictionary, twice
@@ -27,7 +27,7 @@ DECODER_BYTES = 5 << 20  # the most that Arrow holds for a column: a page and a 
 class ParquetFile(TypedFile):
     """A Parquet file whose footer has been read."""
 
-    def __init__(self, source: Source, reading: Reading, budget: Budget) -> None:
+    def __init__(self, source: Source, mark: DecimalMark, budget: Budget) -> None:
         with source.seekable() as file:
             footer = parquet.read_metadata(file)
             self._reader = partial(
@@ -36,7 +36,7 @@ class ParquetFile(TypedFile):
                 page_checksum_verification=True,
             )
             stored = self._reader(file, metadata=footer).schema_arrow
-            super().__init__(source, stored, reading.decimal)
+            super().__init__(source, stored, mark)
         self._room = THREAD + budget.shelf()
         self._groups: list[int] | None = None  # unless it is all of them
 

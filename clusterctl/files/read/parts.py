@@ -7,7 +7,7 @@ from functools import cached_property
 
 from clusterctl.core.arrays import Ints
 from clusterctl.files.arrow import Array
-from clusterctl.files.read.notation import decimal_mark
+from clusterctl.files.read.notation import DecimalMark
 
 MAX_COLUMNS = 100_000
 
@@ -19,13 +19,12 @@ class Cells:
     columns: dict[str, Array]
     count: int
     where: Callable[[int], str]  # a row's place, for a message
-    known_decimal: str | None
-    wary: bool = False  # of `1.234`
+    mark: DecimalMark
 
     @cached_property
     def decimal(self) -> str | None:
         """The decimal mark, if the file or these cells show it."""
-        return self.known_decimal or decimal_mark(list(self.columns.values()), wary=self.wary)
+        return self.mark.of(list(self.columns.values()))
 
 
 class Part(ABC):

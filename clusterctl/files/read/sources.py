@@ -1,16 +1,17 @@
 """Where a table's bytes come from: files, folders, globs and pipes, compressed or not."""
 
 import codecs
-import glob
 import os
+import re
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path
+from posixpath import join
 from typing import BinaryIO
 from urllib.parse import unquote
 
@@ -19,20 +20,20 @@ import pyarrow as pa
 from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError, UsageError
 from clusterctl.files import uris
+from clusterctl.files.read.finding import WILDCARD, Folder
 
-PARQUET = b"PAR1"
-CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"} | {
-    b"BZh%d1AY" % level: "bz2" for level in range(1, 10)
-}
+# What files start with. A header of text may start with a format's letters, so more is looked at.
+FORMATS = {rb"PAR1(?![\t\r\n -~])": "parquet"}
+CODECS = {rb"\x1f\x8b": "gzip", rb"\x28\xb5\x2f\xfd": "zstd", rb"BZh[1-9]1AY&SY": "bz2"}
 FOREIGN = {
-    b"PK\x03\x04": "a zip archive or a workbook",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"\xfd7zXZ": "compressed with xz",
-    b"ARROW1": "an Arrow file",
-    b"SQLite f": "an SQLite database",
+    rb"PK\x03\x04": "a zip archive or a workbook",
+    rb"\xd0\xcf\x11\xe0": "an Excel workbook",
+    rb"\xfd7zXZ": "compressed with xz",
+    rb"ARROW1\0": "an Arrow file",
+    rb"SQLite format 3\0": "an SQLite database",
 }
-TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".parquet", ".pq"}
-MAGIC_BYTES = 8
+MAGIC_BYTES = 16
+HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Source:
     path: str
     magic: bytes
     pipe: BinaryIO | None = None
-    keys: dict[str, str] = field(default_factory=dict)  # from folders named like year=2024
+    keys: dict[str, str | None] = field(default_factory=dict)  # from folders named like year=2024
     size: int = 0
     filesystem: uris.FileSystem = None  # unless the path is this machine's
     piped: bool = False
@@ -52,6 +53,11 @@ class Source:
     def codec(self) -> str | None:
         """The compression, if there is any."""
         return _lookup(CODECS, self.magic)
+
+    @property
+    def format(self) -> str:
+        """What kind of table it holds."""
+        return _lookup(FORMATS, self.magic) or "text"
 
     def is_at(self, path: str) -> bool:
         """Whether a path is this file's, or that of a folder that it is in."""
@@ -105,10 +111,10 @@ def find_sources(data: str | None, stack: ExitStack, *, once: bool) -> list[Sour
         return [_piped("standard input", sys.stdin.buffer, stack, once)]
     with explained(uris.plain(data)):
         if uris.is_uri(data):
-            return _remote(data)
+            return _stored(uris.plain(data).rstrip("/"), *uris.locate(data))
         if Path(data).exists() and not (Path(data).is_file() or Path(data).is_dir()):
             return [_piped(data, stack.enter_context(Path(data).open("rb")), stack, once)]
-        return [_stored(path, data) for path in _paths(data)]
+        return _stored(data, None, data)
 
 
 @contextmanager
@@ -117,70 +123,49 @@ def explained(label: str) -> Iterator[None]:
     try:
         yield
     except (OSError, UnicodeError, pa.ArrowException) as error:
-        reason = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
+        number = getattr(error, "errno", None)
+        reason = os.strerror(number) if number else str(error).strip().partition("\n")[0]
         raise DataError(f"cannot read {label}: {reason}") from error
 
 
-def _paths(data: str) -> list[str]:
-    if Path(data).is_file():
-        return [data]
-    if data and Path(data).is_dir():
-        paths = _tables_in(Path(data))
-        if not paths:
-            raise DataError(f"the folder {data} has no CSV, TSV or Parquet files")
-        return paths
-    paths = sorted(glob.glob(data, recursive=True))  # noqa: PTH207
-    if not (paths := [path for path in paths if Path(path).is_file()]):
-        raise DataError(f"no file matches {data}" if "*" in data else f"there is no file {data}")
-    return paths
+def _stored(label: str, filesystem: uris.FileSystem, path: str) -> list[Source]:
+    """The file at a path, the tables in a folder, or the files that match a pattern."""
+    if filesystem.get_file_info(path).is_file if filesystem else Path(path).is_file():
+        return [_source(label, filesystem, path)]
+    if is_folder := _is_folder(filesystem, path):
+        folder = Folder(label, path, filesystem)
+        if not (found := folder.tables()):
+            raise DataError(f"the folder {label} has no CSV, TSV or Parquet files")
+    elif wildcard := WILDCARD.search(path):
+        start = path.rfind("/", 0, wildcard.start()) + 1
+        pattern = [name for name in path[start:].split("/") if name]
+        folder = Folder(label.removesuffix(path[start:]), path[:start], filesystem)
+        exists = _is_folder(filesystem, folder.path or ".")
+        if not (found := folder.matching(pattern) if exists else []):
+            raise DataError(f"no file matches {label}")
+    else:
+        raise DataError(f"there is no file {label}")
+
+    def source(parts: Sequence[str]) -> Source:
+        file = _source(join(folder.label, *parts), filesystem, join(folder.path, *parts))
+        return replace(file, keys=_keys(parts[:-1])) if is_folder else file
+
+    return list(in_parallel(source, found))
 
 
-def _tables_in(folder: Path) -> list[str]:
-    paths = sorted(folder.rglob("*"))
-    return [str(path) for path in paths if _is_table(path.relative_to(folder)) and path.is_file()]
+def _is_folder(filesystem: uris.FileSystem, path: str) -> bool:
+    return uris.is_folder(filesystem, path) if filesystem else bool(path) and Path(path).is_dir()
 
 
-def _is_table(path: PurePath) -> bool:
-    """Whether a file in a folder is data, unlike the hidden and `_SUCCESS` files of Spark."""
-    return bool(
-        TABLE_SUFFIXES.intersection(suffix.lower() for suffix in path.suffixes[-2:])
-        and path.suffix.lower() in {*TABLE_SUFFIXES, ".gz", ".bz2", ".zst"}
-        and not any(part.startswith((".", "_")) for part in path.parts)
-    )
+def _source(label: str, filesystem: uris.FileSystem, path: str) -> Source:
+    path = path if filesystem else str(Path(path).absolute())
+    with explained(label), _opened(filesystem, path) as file:
+        return Source(label, path, _magic(label, file), size=file.size(), filesystem=filesystem)
 
 
-def _stored(path: str, data: str) -> Source:
-    folders = Path(path).relative_to(data).parts[:-1] if Path(data).is_dir() else ()
-    with explained(path), Path(path).open("rb") as file:
-        magic, size = _magic(path, file), Path(path).stat().st_size
-        return Source(path, str(Path(path).absolute()), magic, keys=_keys(folders), size=size)
-
-
-def _remote(uri: str) -> list[Source]:
-    """The files that a URI names: one, a folder, or those that match a pattern with *."""
-    filesystem, path = uris.locate(uri)
-    label = uris.plain(uri).rstrip("/")
-
-    def source(label: str, path: str, folders: Sequence[str] = ()) -> Source:
-        with explained(label), filesystem.open_input_file(path) as file:
-            magic = _magic(label, file)
-            return Source(label, path, magic, None, _keys(folders), file.size(), filesystem)
-
-    if filesystem.get_file_info(path).is_file:
-        return [source(label, path)]
-    folder, base = (
-        each.partition("*")[0].rpartition("/")[0] if "*" in path else each for each in (path, label)
-    )
-    names = [PurePath(name) for name in uris.files_under(filesystem, folder)]
-    pattern = f"/{path.removeprefix(f'{folder}/')}"
-    names = [n for n in names if (("/" / n).match(pattern) if "*" in path else _is_table(n))]
-    if not names:
-        raise DataError(f"there is no CSV, TSV or Parquet file at {label}")
-    return list(in_parallel(lambda n: source(f"{base}/{n}", f"{folder}/{n}", n.parts[:-1]), names))
-
-
-def _keys(folders: Sequence[str]) -> dict[str, str]:
-    return {key: unquote(value) for key, _, value in (f.partition("=") for f in folders) if value}
+def _keys(folders: Sequence[str]) -> dict[str, str | None]:
+    pairs = (folder.partition("=") for folder in folders)
+    return {key: None if value == HIVE_NULL else unquote(value) for key, _, value in pairs if value}
 
 
 def _opened(filesystem: uris.FileSystem, path: str) -> pa.NativeFile:
@@ -190,7 +175,7 @@ def _opened(filesystem: uris.FileSystem, path: str) -> pa.NativeFile:
 def _piped(label: str, pipe: BinaryIO, stack: ExitStack, once: bool) -> Source:
     with explained(label):
         magic = _magic(label, pipe)
-    if once and not magic.startswith((PARQUET, *CODECS)):
+    if once and not _lookup(FORMATS | CODECS, magic):
         return Source(label, "", magic, pipe, piped=True)
     try:
         copy = stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
@@ -211,4 +196,4 @@ def _magic(label: str, file: BinaryIO) -> bytes:
 
 
 def _lookup(kinds: dict[bytes, str], magic: bytes) -> str | None:
-    return next((kind for start, kind in kinds.items() if magic.startswith(start)), None)
+    return next((kind for start, kind in kinds.items() if re.match(start, magic)), None)

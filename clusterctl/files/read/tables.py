@@ -1,6 +1,6 @@
 """Opening DATA: one table of rows, however many files and whatever their format."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
 from functools import cached_property
@@ -13,13 +13,14 @@ from clusterctl.files import uris
 from clusterctl.files.arrow import Schema
 from clusterctl.files.read.delimited import TextFile
 from clusterctl.files.read.names import Names
+from clusterctl.files.read.notation import DecimalMark
 from clusterctl.files.read.parts import Part
-from clusterctl.files.read.sources import PARQUET, Source, find_sources
-from clusterctl.files.read.typed import HeldTable, TypedFile
+from clusterctl.files.read.sources import Source, find_sources
+from clusterctl.files.read.typed import HeldTable, TypedFile, exact_type
 from clusterctl.files.store.budget import Budget
 from clusterctl.files.store.shards import Here, Shards
 from clusterctl.settings.reading import Reading
-from clusterctl.text import quoted
+from clusterctl.text import listed, quoted
 
 File: TypeAlias = TextFile | TypedFile
 
@@ -31,7 +32,8 @@ class Table:
         self.label, self.files, self.budget = label, files, budget
         self.remote: Shards[Table] | None = None  # its shards, once they are given to workers
         first = files[0]
-        self.names, self.dialect, self.decimal = first.names, first.dialect, first.decimal
+        self.names, self.dialect, self.decimal = first.names, first.dialect, first.mark.shown
+        self.titles = dict(first.titles)  # each name as the file has it; "" if it has none
         self.find = Names(self.names, label)
         for file in files[1:]:
             _check_alike(first, file)
@@ -62,6 +64,11 @@ class Table:
         return any(file.source.is_at(path) for file in self.files)
 
     @property
+    def is_empty(self) -> bool:
+        """Whether it has no row. Asking does not use up a pipe."""
+        return all(file.is_empty for file in self.files)
+
+    @property
     def warnings(self) -> tuple[str, ...]:
         """What was assumed about the header, where the user should know."""
         return (self.dialect.warning,) if self.dialect and self.dialect.warning else ()
@@ -76,6 +83,23 @@ class Table:
         except pa.ArrowException as error:
             raise DataError(f"the files of {self.label} have different types: {error}") from error
 
+    def exact_schema(self, names: Sequence[str]) -> Schema | None:
+        """The schema, with types that change no cell of these columns. It may read them."""
+        if (schema := self.schema) is None:
+            return None
+        files = [file for file in self.files if isinstance(file, TypedFile)]
+        for name in names:
+            field = schema.field(name)
+            if (kind := exact_type(files, name, field.type)) is None:
+                kinds = listed(list(dict.fromkeys(str(f.schema.field(name).type) for f in files)))
+                raise DataError(
+                    f"column {name!r} has different types in the files of {self.label} ({kinds}), "
+                    "and none holds all of its values: write CSV, or leave it out with --keep"
+                )
+            if kind != field.type:
+                schema = schema.set(schema.get_field_index(name), field.with_type(kind))
+        return schema
+
     def _scoped(self, code: str) -> tuple[str | None, str]:
         column, _, value = code.rpartition("=")
         if not column or not value:
@@ -89,32 +113,58 @@ def open_table(
     *,
     once: bool = False,
     budget: Budget = Budget(),
+    usual_decimal: str | None = None,
+    empty_rows: bool = False,
 ) -> Iterator[Table]:
-    """The table that the settings name. With `once`, piped text is streamed and not kept."""
+    """The table that the settings name.
+
+    With `once`, piped text is streamed and not kept. Numbers that fit either decimal mark are read
+    with `usual_decimal`. With `empty_rows`, a line of delimiters above other rows is a row of gaps.
+    """
+    mark = DecimalMark(reading.decimal, usual_decimal)
+
+    def opened(source: Source) -> File:
+        if source.format == "text":
+            return TextFile(source, reading, mark, empty_rows=empty_rows)
+        from clusterctl.files.read.parquet import ParquetFile  # slow to import
+
+        return ParquetFile(source, mark, budget)
+
     with ExitStack() as stack:
         sources = find_sources(reading.data, stack, once=once)
         label = sources[0].label if len(sources) == 1 else uris.plain(str(reading.data))
         filled = [source for source in sources if source.magic] or sources
-        yield Table(
-            label, [_open(source, reading, budget) for source in filled], reading.na, budget
-        )
+        yield Table(label, [opened(source) for source in filled], reading.na, budget)
 
 
-def table_of(data: Any, *, label: str = "the table", na: Sequence[str] = ()) -> Table:
-    """A pandas, Polars or Arrow table, or anything else that has `__arrow_c_stream__`."""
+def is_table(data: Any) -> bool:
+    """Whether this is a table that `table_of` takes, and not an array or a single column."""
+    is_column = isinstance(data, pa.ChunkedArray) or len(getattr(data, "shape", (0, 0))) == 1
+    return hasattr(data, "__arrow_c_stream__") and not is_column
+
+
+def table_of(
+    data: Any,
+    extra: Mapping[str, Any] | None = None,
+    *,
+    label: str = "the table",
+    na: Sequence[str] = (),
+    usual_decimal: str | None = None,
+) -> Table:
+    """A pandas, Polars or Arrow table, with any `extra` arrays, series or lists as columns."""
     try:
         held = pa.RecordBatchReader.from_stream(data).read_all()
+        for name, values in (extra or {}).items():
+            if len(values) != len(held):
+                raise DataError(f"{label} has {len(held):,} rows, and {name} has {len(values):,}")
+            streams = hasattr(values, "__arrow_c_stream__")
+            held = held.append_column(name, pa.chunked_array(values if streams else [values]))
+    except DataError:
+        raise
     except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
         raise DataError(f"cannot read {label}: {'. '.join(map(str, error.args))}") from error
-    return Table(label, [HeldTable(Source(label, "", b"", piped=True), held)], na, Budget())
-
-
-def _open(source: Source, reading: Reading, budget: Budget) -> File:
-    if not source.magic.startswith(PARQUET):
-        return TextFile(source, reading)
-    from clusterctl.files.read.parquet import ParquetFile  # slow to import
-
-    return ParquetFile(source, reading, budget)
+    file = HeldTable(Source(label, "", b"", piped=True), held, DecimalMark(usual=usual_decimal))
+    return Table(label, [file], na, Budget())
 
 
 def _check_alike(first: File, other: File) -> None:

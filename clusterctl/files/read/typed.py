@@ -10,11 +10,13 @@ from clusterctl.core.arrays import Ints
 from clusterctl.files import arrow
 from clusterctl.files.arrow import Array, Schema
 from clusterctl.files.read.names import column_names
+from clusterctl.files.read.notation import DecimalMark
 from clusterctl.files.read.parts import Cells, Part
 from clusterctl.files.read.sources import Source
 
 PART_BYTES = 8 << 20
 FEWEST_ROWS, MOST_ROWS = 256, 1 << 16  # in a part
+UNVIEWED = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
 
 
 class TypedFile(ABC):
@@ -22,19 +24,25 @@ class TypedFile(ABC):
 
     dialect = None
 
-    def __init__(self, source: Source, stored: Schema, decimal: str | None) -> None:
-        self.source, self.decimal = source, decimal
+    def __init__(self, source: Source, stored: Schema, mark: DecimalMark) -> None:
+        self.source, self.mark = source, mark
         names = column_names(stored.names, source.label)
         self._stored = dict(zip(names, stored.names, strict=True))
         fields = [field.with_name(name) for field, name in zip(stored, names, strict=True)]
         keys = [pa.field(key, pa.string()) for key in source.keys if key not in names]
         self.schema = pa.schema(fields + keys, stored.metadata)
         self.names = tuple(self.schema.names)
+        self.titles = {name: self._stored.get(name, name) for name in self.names}
         self._start = 0  # the number of its first row
 
     @abstractmethod
     def batches(self, stored: list[str]) -> Iterator[pa.RecordBatch]:
         """The rows, with at least the columns that are stored under these names."""
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has no row."""
+        return not any(map(len, self.batches([])))
 
     def cut(self, size: int) -> Iterator[tuple["TypedFile", int]]:
         """Runs of rows of about `size` stored bytes, each with its bytes, if the format allows."""
@@ -43,26 +51,26 @@ class TypedFile(ABC):
     def parts(self, names: Sequence[str]) -> Iterator[Part]:
         """These columns' rows, in at least one part."""
         start = self._start
+        kinds = {name: usable_field(self.schema.field(name)).type for name in names}
         for batch in self.batches([self._stored[name] for name in names if name in self._stored]):
-            columns = {name: self._column(batch, name) for name in names}
-            yield TypedPart(columns, start, self.source.label, self.decimal)
+            columns = {name: arrow.cast(self._column(batch, name), kinds[name]) for name in names}
+            yield TypedPart(columns, start, self.source.label, self.mark)
             start += len(batch)
         if start == self._start:
-            columns = {name: pa.nulls(0, _usable(self.schema.field(name).type)) for name in names}
-            yield TypedPart(columns, 0, self.source.label, self.decimal)
+            columns = {name: pa.nulls(0, kinds[name]) for name in names}
+            yield TypedPart(columns, 0, self.source.label, self.mark)
 
     def _column(self, batch: pa.RecordBatch, name: str) -> Array:
         if name not in self._stored:
             return pa.repeat(arrow.texts([self.source.keys[name]])[0], len(batch))
-        column = batch.column(self._stored[name])
-        return arrow.cast(column, _usable(column.type))
+        return batch.column(self._stored[name])
 
 
 class HeldTable(TypedFile):
     """An Arrow table in memory."""
 
-    def __init__(self, source: Source, table: pa.Table, decimal: str | None = None) -> None:
-        super().__init__(source, table.schema, decimal)
+    def __init__(self, source: Source, table: pa.Table, mark: DecimalMark) -> None:
+        super().__init__(source, table.schema, mark)
         self._table = table
 
     def batches(self, stored: list[str]) -> Iterator[pa.RecordBatch]:
@@ -80,11 +88,11 @@ class TypedPart(Part):
     columns: dict[str, Array]
     start: int
     label: str
-    decimal: str | None
+    mark: DecimalMark
 
     def read(self, names: Sequence[str], numeric: Collection[str] = ()) -> Cells:
         columns = {name: self.columns[name] for name in names}
-        return Cells(columns, len(columns[names[0]]), self.where, self.decimal)
+        return Cells(columns, len(columns[names[0]]), self.where, self.mark)
 
     def only(self, rows: Ints) -> Part:
         columns = {name: arrow.take(cells, rows) for name, cells in self.columns.items()}
@@ -95,23 +103,40 @@ class TypedPart(Part):
         return f"{self.label}, row {self.start + row + 1}"
 
 
+def exact_type(files: Sequence[TypedFile], name: str, common: pa.DataType) -> pa.DataType | None:
+    """A type that holds every file's cells in a column unchanged: `common`, or one file's own."""
+
+    def holds(kind: pa.DataType) -> bool:
+        others = (file for file in files if file.schema.field(name).type != kind)
+        parts = (part for file in others for part in file.parts([name]))
+        return all(arrow.fits(part.read([name]).columns[name], kind) for part in parts)
+
+    own = (file.schema.field(name).type for file in files)
+    return next(filter(holds, dict.fromkeys([common, *own])), None)
+
+
 def part_rows(row_bytes: float) -> int:
     """How many rows of this size make a part."""
     return int(min(max(PART_BYTES / max(row_bytes, 1), FEWEST_ROWS), MOST_ROWS))
 
 
-def _usable(kind: pa.DataType) -> pa.DataType:
-    """The type without views, which Arrow's functions lack, and with dictionaries of text only."""
+def usable_field(field: pa.Field) -> pa.Field:
+    """The field without views, which Arrow's functions lack, and with dictionaries of text only.
+
+    Their indices are wide enough for the dictionaries of all parts together.
+    """
+    kind = field.type
     if pa.types.is_dictionary(kind):
-        values = _usable(kind.value_type)
-        return (
-            pa.dictionary(kind.index_type, values, kind.ordered) if values in arrow.TEXT else values
+        values = usable_field(field.with_type(kind.value_type)).type
+        kind = pa.dictionary(pa.int32(), values, kind.ordered) if values in arrow.TEXT else values
+    elif pa.types.is_struct(kind):
+        kind = pa.struct(map(usable_field, kind))
+    elif pa.types.is_map(kind):
+        kind = pa.map_(
+            usable_field(kind.key_field), usable_field(kind.item_field), kind.keys_sorted
         )
-    if pa.types.is_struct(kind):
-        return pa.struct([field.with_type(_usable(field.type)) for field in kind])
-    if pa.types.is_map(kind):
-        return pa.map_(_usable(kind.key_type), _usable(kind.item_type))
-    if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
-        items = _usable(kind.value_type)
-        return kind if items == kind.value_type else pa.list_(items)
-    return {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}.get(kind, kind)
+    elif pa.types.is_large_list(kind):
+        kind = pa.large_list(usable_field(kind.value_field))
+    elif pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
+        kind = pa.list_(usable_field(kind.value_field), getattr(kind, "list_size", -1))
+    return field.with_type(next((new for old, new in UNVIEWED.items() if old == kind), kind))
