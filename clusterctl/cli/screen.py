@@ -24,7 +24,7 @@ class Screen(logging.Handler):
         self.quiet = False
         self._bar: Progress | None = None
         self._bar_lock = threading.Lock()
-        self._compiling = False
+        self._compiling = 0
         logging.getLogger("clusterctl.compiling").addHandler(self)
         logging.getLogger("clusterctl.compiling").setLevel(logging.INFO)
 
@@ -69,9 +69,13 @@ class Screen(logging.Handler):
             self._bar = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        if not self._compiling and not self.quiet:
-            self._compiling = True
+        if record.levelno >= logging.WARNING:  # the kernels cannot be kept, so it is not "once"
+            self.warn(record.getMessage())
+        elif not self._compiling and not self.quiet:
             self._line(COMPILING)
+        self._compiling += 1
+        if self._bar:  # there is none while rows may be going to the terminal
+            self.progress(f"compiling kernel {self._compiling}", 0, None)
 
     def _line(self, text: str) -> None:
         self.clear_progress()

@@ -113,7 +113,7 @@ def test_small_dictionaries_and_views_come_out_readable(desk, kind, cell):
     ("one", "other"),
     [
         ([2**60 + 1], [0.5]),
-        ([Decimal("12345678901234567890.1")], [0.5]),
+        ([Decimal("12345678901234567890.1")], [1e-9]),
         ([datetime.datetime(9999, 1, 1)], pa.array([1], pa.timestamp("ns"))),
     ],
 )

@@ -75,7 +75,8 @@ class Carrier:
         ):
             header = dialect.header.decode()
         numeric = {name: features.na.get(name, ()) for name in features.columns} if features else {}
-        return cls(table.label, output, names, header, table.schema, numeric)
+        schema = table.exact_schema(names if output.format == "parquet" else ())
+        return cls(table.label, output, names, header, schema, numeric)
 
     def check_free(self, new: Iterable[str]) -> None:
         """Refuse a new column that has the name of one that is carried."""

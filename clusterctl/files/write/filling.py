@@ -48,7 +48,7 @@ def units(table: Table, na: Mapping[str, Sequence[str]]) -> dict[str, Unit]:
 
 def widened(table: Table, names: Mapping[str, Any]) -> Schema | None:
     """The table's types, with floats for these columns of integers, unless floats would round."""
-    if (schema := table.schema) is None:
+    if (schema := table.exact_schema(table.names)) is None:
         return None
     whole = {name for name in names if pa.types.is_integer(schema.field(name).type)}
     long = set()
@@ -84,7 +84,7 @@ def with_written(column: Array, fill: Floats, unit: Unit, decimal: str) -> Array
 def with_numbers(column: Array, fill: Floats, stored: pa.DataType) -> Array:
     """A column of numbers in its stored type, filled with the nearest that this can hold."""
     numbers = arrow.from_numpy(np.round(fill) if pa.types.is_integer(stored) else fill)
-    return _merged(arrow.decoded(column).cast(stored), numbers)
+    return _merged(arrow.cast(arrow.decoded(column), stored), numbers)
 
 
 def with_lists(values: Floats, fill: Floats, stored: pa.DataType) -> Array:

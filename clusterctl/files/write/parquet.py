@@ -1,7 +1,6 @@
 """Writing batches of rows as Parquet, in types that hold every cell exactly."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import chain
 from typing import BinaryIO
 
@@ -9,7 +8,9 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from clusterctl.errors import DataError
+from clusterctl.files import arrow
 from clusterctl.files.arrow import Array, Schema
+from clusterctl.files.read.typed import UNVIEWED, usable_field
 
 GROUP_BYTES = 16 << 20
 
@@ -20,7 +21,7 @@ def record_batch(columns: dict[str, Array], stored: Schema | None) -> pa.RecordB
     fields = [known.get(name) or pa.field(name, cells.type) for name, cells in columns.items()]
     whole = known.keys() <= columns.keys()  # pandas' metadata names every column
     schema = pa.schema(map(_writable, fields), stored.metadata if stored and whole else None)
-    return _conformed(columns.values(), schema)
+    return _cast(columns.values(), schema)
 
 
 def write_parquet(file: BinaryIO, batches: Iterable[pa.RecordBatch]) -> None:
@@ -33,7 +34,7 @@ def write_parquet(file: BinaryIO, batches: Iterable[pa.RecordBatch]) -> None:
     with parquet.ParquetWriter(file, schema, use_dictionary=repeating) as writer:
         group, size = [], 0
         for batch in chain([first], remaining):
-            group.append(batch if batch.schema == schema else _conformed(batch.columns, schema))
+            group.append(batch if batch.schema == schema else _as_first(batch, schema))
             if (size := size + batch.get_total_buffer_size()) >= GROUP_BYTES:
                 writer.write_table(pa.Table.from_batches(group))
                 group, size = [], 0
@@ -42,38 +43,20 @@ def write_parquet(file: BinaryIO, batches: Iterable[pa.RecordBatch]) -> None:
 
 
 def _writable(field: pa.Field) -> pa.Field:
-    """The field without views, and with indices for the dictionaries of any number of batches."""
-    kind = field.type
-    if pa.types.is_dictionary(kind) and kind.index_type.bit_width < 32:
-        kind = pa.dictionary(pa.int32(), kind.value_type, kind.ordered)
-    elif pa.types.is_struct(kind):
-        kind = pa.struct(map(_writable, kind))
-    elif pa.types.is_map(kind):
-        kind = pa.map_(_writable(kind.key_field), _writable(kind.item_field), kind.keys_sorted)
-    elif pa.types.is_large_list(kind):
-        kind = pa.large_list(_writable(kind.value_field))
-    elif pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
-        kind = pa.list_(_writable(kind.value_field), getattr(kind, "list_size", -1))
-    elif pa.types.is_string_view(kind):
-        kind = pa.string()
-    elif pa.types.is_binary_view(kind):
-        kind = pa.binary()
-    return field.with_type(kind)
+    """The writer takes a column of views, but not views within a column."""
+    return field if field.type in list(UNVIEWED) else usable_field(field)
 
 
-def _conformed(columns: Iterable[Array], schema: Schema) -> pa.RecordBatch:
-    return pa.RecordBatch.from_arrays(list(map(_exactly, columns, schema)), schema=schema)
+def _as_first(batch: pa.RecordBatch, schema: Schema) -> pa.RecordBatch:
+    """Text gets its type batch by batch, so a later one may need another than the first."""
+    for cells, field in zip(batch.columns, schema, strict=True):
+        if cells.type != field.type and not arrow.fits(cells, field.type):
+            raise DataError(
+                f"column {field.name!r} starts as {field.type} and goes on as {cells.type}, so one "
+                "type would change some cells: write CSV or JSON lines, or leave it out with --keep"
+            )
+    return _cast(batch.columns, schema)
 
 
-def _exactly(cells: Array, field: pa.Field) -> Array:
-    if cells.type == field.type:
-        return cells
-    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        cast = cells.cast(field.type)
-        unchecked = pa.types.is_decimal(cells.type) or pa.types.is_string(cells.type)  # by `cast`
-        if not unchecked or cast.cast(cells.type) == cells:
-            return cast
-    raise DataError(
-        f"column {field.name!r} holds both {cells.type} and {field.type}, and Parquet's one type "
-        "for it would change some cells: write CSV or JSON lines, or leave it out with --keep"
-    )
+def _cast(columns: Iterable[Array], schema: Schema) -> pa.RecordBatch:
+    return pa.RecordBatch.from_arrays(list(map(arrow.cast, columns, schema.types)), schema=schema)
