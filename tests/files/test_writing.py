@@ -99,7 +99,6 @@ SMALL = pa.dictionary(pa.int8(), pa.string())
         (pa.struct({"s": pa.string_view()}), lambda word: {"s": word}),
         (pa.map_(pa.string(), pa.string_view()), lambda word: [("k", word)]),
     ],
-    ids=str,
 )
 def test_small_dictionaries_and_views_come_out_readable(desk, kind, cell):
     files = [[cell(f"{file}{at}") for at in range(100)] for file in "ab"]
