@@ -9,7 +9,6 @@ from clusterctl.core.hdbscan.evidence import evidence
 from clusterctl.core.hdbscan.fit import fit_hdbscan
 from clusterctl.core.hdbscan.levels import Levels, condense
 from clusterctl.core.hdbscan.size import _candidates
-from clusterctl.core.hierarchy.merges import Links
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.spanning import spanning_tree
@@ -87,9 +86,9 @@ def test_the_fringe_only_adds_rows_and_leaves_far_ones_out():
 def test_thinning_leaves_each_sizes_tree_as_it_is():
     rows = CASES["overlapping"][0].round(1)
     index = Index.of(rows, Metric())
-    *edges, core = spanning_tree(index, 5)
-    levels, entries = Levels.of(Links(*edges).ascending(), core, index.weights, 5)
-    found = evidence(levels, entries, index, rows[index.first])
+    edges, core = spanning_tree(index, 5)
+    levels, entries = Levels.of(edges.ascending(), core, index.weights, 5)
+    found = evidence(levels, entries, index)
     candidates = list(_candidates(levels, found, 5))
     assert len(candidates) > 10
     for size, thinned, theirs in candidates:

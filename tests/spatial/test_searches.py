@@ -140,13 +140,13 @@ def test_the_spanning_tree_is_minimal(metric):
     for seed in range(36):
         rows, need = table(seed, metric), [0, 2, 5, 17, 70][seed % 5]
         index = Index.of(rows, metric, weights_for(seed, len(rows)))
-        tree = spanning_tree(index, need)
+        tree, found = spanning_tree(index, need)
         distances = metric.between(rows[index.first], rows[index.first])
         core = brute_core(distances, index.weights, need)
         reach = np.maximum(distances, np.maximum.outer(core, core))
-        np.testing.assert_array_equal(tree.core, core)
-        np.testing.assert_array_equal(tree.length, reach[tree.first, tree.second])
-        np.testing.assert_array_equal(np.sort(tree.length), prim(reach))
+        np.testing.assert_array_equal(found, core)
+        np.testing.assert_array_equal(tree.height, reach[tree.first, tree.second])
+        np.testing.assert_array_equal(np.sort(tree.height), prim(reach))
         edges = np.full_like(reach, np.inf)
         edges[tree.first, tree.second] = edges[tree.second, tree.first] = 1
         assert np.isfinite(prim(edges)).all()
@@ -178,7 +178,7 @@ def test_the_nearest_of_equally_near_points_has_the_smallest_coordinates(metric)
 @pytest.mark.parametrize(
     ("offset", "unit"), [(0, 1), (1e4, 0.1), (1e9, 1), (0, 1e-11), (0, 1e-30), (0, 1e13), (0, 1e30)]
 )
-def test_the_rounding_of_the_wide_sieve_loses_no_neighbour(offset, unit):
+def test_the_rounding_of_the_single_precision_prefilter_loses_no_neighbour(offset, unit):
     rng = np.random.default_rng(0)
     rows = offset + unit * (rng.integers(2, size=(400, 150)) + rng.normal(0, 1e-8, (400, 150)))
     index, queries = Index.of(rows, EUCLIDEAN), np.vstack([rows[:50] + unit / 2, rows[:1] * 9])

@@ -5,10 +5,9 @@ import numpy as np
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.jit.lanes import LANES, bare, each, scratch, spread, store
 from clusterctl.core.spatial.distances import reduced_to_tile
-from clusterctl.core.spatial.index import Index
-from clusterctl.core.spatial.kdtree import Tree, is_leaf
-from clusterctl.core.spatial.neighbours import SLACK
-from clusterctl.core.spatial.walk import Report, descend, near_node, search
+from clusterctl.core.spatial.index import SLACK, Index
+from clusterctl.core.spatial.kdtree import Tree
+from clusterctl.core.spatial.walk import Report, next_tile, search
 
 
 def find_cores(index: Index, radius: float, min_samples: float, report: Report) -> Ints:
@@ -36,15 +35,9 @@ def _walk(
         store(lacking, 0, spread(need))
         short = everyone = (1 << min(len(weights) - leaf * LANES, LANES)) - 1
         stack[0], top = 0, 1
-        while top and short:
-            top -= 1
-            node = stack[top]
-            wanting = near_node(tree, leaf, tree, node, power, short, bounds, radius)
-            if wanting and not is_leaf(tree, node):
-                top = descend(tree, node, tree.centers[leaf], stack, top)
-                continue
-            tile = tree.spans[node, 0]
-            for lane in each(wanting):
+        while top:
+            top, tile, near = next_tile(tree, leaf, tree, None, power, short, bounds, stack, top)
+            for lane in each(near):
                 found = reduced_to_tile(tree.tiles[leaf, :, lane], tree.tiles, tile, power, radius)
                 rest = lacking[lane]
                 for other in each(found <= radius):

@@ -37,10 +37,10 @@ class KDistances:
     shares: Floats
 
     @classmethod
-    def of(cls, index: Index, rows: Floats, min_samples: int, progress: Progress = silent) -> Self:
-        """The curve of the n × d rows that are in an index."""
+    def of(cls, index: Index, min_samples: int, progress: Progress = silent) -> Self:
+        """The curve of an index's rows."""
         chosen = slice(None, None, -(-index.count // MOST_MEASURED))
-        sample = rows[index.first[chosen]] if index.count > MOST_MEASURED else None
+        sample = index.rows[chosen] if index.count > MOST_MEASURED else None
         distances = core_distances(index, min_samples, sample, progress)
         order = np.argsort(distances, kind="stable")
         totals = index.weights[chosen][order].cumsum()
@@ -59,9 +59,7 @@ class KDistances:
         return float(distances[np.argmax(shares * rise - distances * run)])
 
 
-def choose_eps(
-    index: Index, curve: KDistances, min_samples: int, width: int, progress: Progress
-) -> float:
+def choose_eps(index: Index, curve: KDistances, min_samples: int, progress: Progress) -> float:
     """The middle of the longest run of trials with as many sizeable clusters; the first if tied."""
     knee, least = curve.knee(), SIZEABLE * index.weights.sum()
 
@@ -71,6 +69,7 @@ def choose_eps(
         weights = index.weights * as_flags(cores, index.count)
         return int((np.bincount(link_cores(index, cores, radius, report), weights) >= least).sum())
 
+    width = index.rows.shape[1]
     trials = sorted({_rounded_up(knee * volume ** (1 / width)) for volume in VOLUMES})
     steadiest = max((list(run) for _, run in groupby(trials, clusters)), key=len)
     return steadiest[len(steadiest) // 2]

@@ -13,7 +13,7 @@ from clusterctl.core.dbscan.cores import as_flags, find_cores
 from clusterctl.core.dbscan.eps import KDistances, choose_eps
 from clusterctl.core.dbscan.linking import link_cores
 from clusterctl.core.dbscan.model import Dbscan
-from clusterctl.core.hierarchy.groups import coordinates, number_groups
+from clusterctl.core.hierarchy.groups import number_groups
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
@@ -34,7 +34,7 @@ class DbscanFit:
     labels: Ints  # n; -1 is noise
     core: Bools  # n
     min_samples: int
-    k_distances: Callable[[], KDistances] = field(repr=False)  # measured when first asked for
+    k_distances: Callable[[], KDistances] = field(repr=False)  # measured when first searched for
 
 
 def fit_dbscan(
@@ -63,21 +63,20 @@ def _fit(
     progress("indexing", 0, None)
     index = Index.of(rows, Metric.of(settings), weights)
     need = settings.min_samples or _default_min_samples(index, settings)
-    curve = cache(lambda: KDistances.of(index, rows, need, progress))
+    curve = cache(lambda: KDistances.of(index, need, progress))
     if settings.eps is None:
-        eps = choose_eps(index, curve(), need, rows.shape[1], progress)
+        eps = choose_eps(index, curve(), need, progress)
     else:
         eps = as_number(settings.eps)
     roots, core = _components(index, eps, need, settings, progress)
-    distinct = rows.take(index.first, axis=0)
-    count, labels = _numbered(index, distinct, roots)
+    labels = number_groups(index, roots)
     model = Dbscan(
-        clusters=np.arange(count),
+        clusters=np.arange(labels.max() + 1),
         metric=index.metric,
         eps=eps,
         assign_noise=settings.assign_noise,
         dimensions=rows.shape[1],
-        core_rows=distinct.compress(core, axis=0),
+        core_rows=index.rows.compress(core, axis=0),
         core_labels=labels[core],
     )
     return DbscanFit(model, labels.take(index.inverse), core.take(index.inverse), need, curve)
@@ -107,13 +106,3 @@ def _components(
     hosts = nearest[others]
     roots[others] = np.where(hosts < 0, NOISE, roots[hosts])
     return roots, core
-
-
-def _numbered(index: Index, rows: Floats, roots: Ints) -> tuple[int, Ints]:
-    """The number of clusters, and each point's label."""
-    present = np.flatnonzero(roots == np.arange(index.count))
-    groups = np.full(index.count + 1, NOISE)  # noise reads the last entry
-    groups[present] = np.arange(len(present))
-    groups = groups.take(roots)
-    numbers = number_groups(coordinates(index, rows), index.weights, groups, len(present))
-    return len(present), np.append(numbers, NOISE).take(groups)

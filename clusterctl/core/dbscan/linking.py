@@ -49,20 +49,18 @@ def _walk(tree: Tree, first: int, last: int, stack: Ints, links: _Links) -> None
             node = stack[top]
             if tree.spans[node, 0] > leaf:
                 continue
-            wanting = _strangers(links, leaf, links.owners[node])
-            if wanting:
-                wanting = near_node(
-                    tree, leaf, tree, node, links.power, wanting, bounds, links.radius
-                )
-            if wanting and not is_leaf(tree, node):
+            near = _unconnected(links, leaf, links.owners[node])
+            if near:
+                near = near_node(tree, leaf, tree, node, links.power, near, bounds, links.radius)
+            if near and not is_leaf(tree, node):
                 _inherit_owner(links, node, right_child(tree, node))
                 top = descend(tree, node, tree.centers[leaf], stack, top)
-            elif wanting:
-                _join_leaves(tree, links, leaf, wanting, node)
+            elif near:
+                _join_leaves(tree, links, leaf, near, node)
 
 
 @step
-def _strangers(links: _Links, leaf: int, owner: int) -> int:
+def _unconnected(links: _Links, leaf: int, owner: int) -> int:
     """The core points of a leaf that may not yet be connected to an owner."""
     if owner < 0:
         return links.cores[leaf] if owner == MIXED else 0
@@ -79,12 +77,12 @@ def _inherit_owner(links: _Links, node: int, right: int) -> None:
 
 
 @step
-def _join_leaves(tree: Tree, links: _Links, leaf: int, wanting: int, node: int) -> None:
+def _join_leaves(tree: Tree, links: _Links, leaf: int, near: int, node: int) -> None:
     parents, tile, joined = links.parents, tree.spans[node, 0], False
     if links.owners[node] == MIXED:
-        links.owners[node] = _settle(links, tile)
+        links.owners[node] = _common_root(links, tile)
     owner = links.owners[node]
-    for lane in each(wanting if owner != EMPTY else 0):
+    for lane in each(near if owner != EMPTY else 0):
         root = find(parents, leaf * LANES + lane)
         others = links.cores[tile] & unlike(parents, tile * LANES, root)
         if others and (owner == MIXED or find(parents, owner) != root):
@@ -95,11 +93,11 @@ def _join_leaves(tree: Tree, links: _Links, leaf: int, wanting: int, node: int) 
                 if owner != MIXED:
                     break
     if joined or owner >= 0:
-        _settle(links, leaf)
+        _common_root(links, leaf)
 
 
 @bare
-def _settle(links: _Links, leaf: int) -> int:
+def _common_root(links: _Links, leaf: int) -> int:
     """Point a leaf's core points straight at their roots, and return its owner."""
     owner = EMPTY
     for lane in each(links.cores[leaf]):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.hierarchy.merges import Links
 from clusterctl.core.jit.lanes import bare
 from clusterctl.core.jit.prefetch import AHEAD, prefetch
+from clusterctl.core.spatial.links import Links
 from clusterctl.core.spatial.union_find import find
 
 LIGHT = -1

@@ -21,31 +21,28 @@ NEAR, FAR = 5, 10  # the neighbours whose distances show the data's dimension an
 SAMPLE = 600
 
 
-def evidence(levels: Levels, entries: Ints, index: Index, rows: Floats) -> Floats:
-    """The evidence for a cluster that starts at each component.
-
-    `entries` and `rows` are the lowest component and the coordinates of each of the index's points.
-    """
+def evidence(levels: Levels, entries: Ints, index: Index) -> Floats:
+    """The evidence for a cluster that starts at each component, given each point's lowest."""
     if index.count <= FAR:  # too few to tell what chance looks like, so each is taken as it is
         return np.full(len(levels.parent), 1e3)
-    dimension, precision = _texture(index, rows)
+    dimension, precision = _local_dimension(index)
     halves = np.arange(len(levels.parent))
     _find_halves(levels.parent, levels.size, np.full(len(halves), -1), halves)
     fall = np.log(levels.height.take(levels.parent) / levels.height.take(halves))
-    # Copies and weights are no further witnesses. Nor is the length of a filament: one gap cuts it.
+    # Only distinct points count, and of a filament only its width, since one gap cuts it.
     points = sums_under(levels.parent, np.bincount(entries, minlength=len(halves)))
     if dimension < 2:
         points = np.minimum(points, FAR * points ** max(dimension - 1, 0))
     return precision * fall * np.sqrt(points)
 
 
-def _texture(index: Index, rows: Floats) -> tuple[float, float]:
+def _local_dimension(index: Index) -> tuple[float, float]:
     """The data's local dimension, and the factor from log distance to log density.
 
     For rows that fall at random these are equal (Levina and Bickel 2004). The factor is taken from
     the scatter, so it is larger for evenly spread rows, in which a smaller dip means something.
     """
-    sample = rows[:: index.count // SAMPLE + 1]
+    sample = index.rows[:: index.count // SAMPLE + 1]
     distinct = replace(index, weights=np.ones(index.count))
     near, far = (core_distances(distinct, rank, sample) for rank in (NEAR, FAR))
     ratios = np.log(far[near > 0] / near[near > 0]) if near.any() else np.zeros(1)
@@ -55,12 +52,12 @@ def _texture(index: Index, rows: Floats) -> tuple[float, float]:
 
 
 @bare
-def _find_halves(parent: Ints, size: Floats, heir: Ints, halves: Ints) -> None:
+def _find_halves(parent: Ints, size: Floats, largest_child: Ints, halves: Ints) -> None:
     """The lowest component under each that still has over half of its weight."""
     for node in range(len(parent) - 1, -1, -1):
-        if heir[node] >= 0:
-            halves[node] = halves[heir[node]]
+        if largest_child[node] >= 0:
+            halves[node] = halves[largest_child[node]]
             while 2 * size[halves[node]] <= size[node]:
                 halves[node] = parent[halves[node]]
         if 2 * size[node] > size[parent[node]]:
-            heir[parent[node]] = node
+            largest_child[parent[node]] = node

@@ -1,14 +1,13 @@
 """The whole of HDBSCAN, from rows to a model. All but the spanning tree takes linear time."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from clusterctl.core.arrays import NOISE, Floats, Ints, as_rows, as_weights
 from clusterctl.core.hdbscan.evidence import evidence
-from clusterctl.core.hdbscan.levels import SLACK, CondensedTree, Levels, condense
+from clusterctl.core.hdbscan.levels import CondensedTree, Levels, condense
 from clusterctl.core.hdbscan.members import (
     FRINGE,
     typical_levels,
@@ -19,12 +18,12 @@ from clusterctl.core.hdbscan.model import Hdbscan, Places
 from clusterctl.core.hdbscan.select import ROOT, highest_splits, join_within, select
 from clusterctl.core.hdbscan.size import best_size, best_size_for
 from clusterctl.core.hdbscan.trees import owners
-from clusterctl.core.hierarchy.groups import coordinates, number_groups, point_rows, smallest_rows
-from clusterctl.core.hierarchy.merges import Links
+from clusterctl.core.hierarchy.groups import coordinates, number_groups, smallest_rows
 from clusterctl.core.model import numbers_by_size
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import Metric
-from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.index import SLACK, Index
+from clusterctl.core.spatial.links import Links
 from clusterctl.core.spatial.spanning import spanning_tree
 from clusterctl.errors import FitError
 from clusterctl.settings.hdbscan import HdbscanSettings
@@ -60,18 +59,11 @@ class HdbscanFit:
 
 
 @dataclass(frozen=True)
-class _Points:
-    """The m distinct rows of positive weight, and their spanning tree."""
+class _Condensed:
+    """A condensed tree, and the cluster and level at which each of an index's points leaves it."""
 
     index: Index
-    rows: Floats
     edges: Links
-    core: Floats
-
-
-class _Condensed(NamedTuple):
-    """A condensed tree, and the cluster and level at which each point leaves it."""
-
     tree: CondensedTree
     nodes: Ints
     levels: Floats
@@ -90,15 +82,12 @@ def fit_hdbscan(
     used = slice(None) if counts is None or counts.all() else counts > 0
     index = Index.of(rows[used], Metric.of(settings), None if counts is None else counts[used])
     settings = _with_defaults(settings, index)
-    points = _span(index, rows[used], settings.min_samples or 0, progress)
-    progress("selecting clusters", 0, None)
-    condensed, size = _condense(points, settings)
-    model = _model(condensed, points, _select(condensed, points, settings, size), settings)
+    condensed, size = _condense(index, settings, progress)
+    model = _model(condensed, _select(condensed, settings, size), settings)
     places = model.places_of(index.inverse) if isinstance(used, slice) else model.place(rows)
     one_group = size is None or len(condensed.tree.parent) == 1
-    return HdbscanFit(
-        model, places, points.edges, replace(settings, min_cluster_size=size), one_group
-    )
+    chosen = replace(settings, min_cluster_size=size)
+    return HdbscanFit(model, places, condensed.edges, chosen, one_group)
 
 
 def _with_defaults(settings: HdbscanSettings, index: Index) -> HdbscanSettings:
@@ -114,21 +103,20 @@ def _with_defaults(settings: HdbscanSettings, index: Index) -> HdbscanSettings:
     return replace(settings, min_samples=min_samples, fringe=fringe)
 
 
-def _span(index: Index, rows: Floats, min_samples: int, progress: Progress) -> _Points:
-    first, second, length, core = spanning_tree(index, min_samples, progress)
-    edges = Links(first, second, length).take(np.argsort(length))
-    return _Points(index, point_rows(index, rows), edges, core)
-
-
-def _condense(points: _Points, settings: HdbscanSettings) -> tuple[_Condensed, int | None]:
+def _condense(
+    index: Index, settings: HdbscanSettings, progress: Progress
+) -> tuple[_Condensed, int | None]:
     """The tree and its minimum cluster size: None if no size gives more than one group."""
+    edges, core = spanning_tree(index, settings.min_samples or 0, progress)
+    edges = edges.take(np.argsort(edges.height))
+    progress("selecting clusters", 0, None)
     size, k = settings.min_cluster_size, settings.k or 1
     least = size or (2 if k > 1 else MIN_SAMPLES)
-    levels, entries = Levels.of(points.edges, points.core, points.index.weights, least)
+    levels, entries = Levels.of(edges, core, index.weights, least)
     if settings.k == 1:
         size = least
     elif size is None:
-        found = evidence(levels, entries, points.index, points.rows)
+        found = evidence(levels, entries, index)
         if k > 1:
             size = best_size_for(levels, found, least, k)
         else:
@@ -139,63 +127,57 @@ def _condense(points: _Points, settings: HdbscanSettings) -> tuple[_Condensed, i
             f"-k {k} asks for more clusters than the tree has ({len(tree.leaves):,} of {size} "
             "rows or more): lower -k, --min-cluster-size or --min-samples"
         )
-    return _Condensed(tree, home.take(entries), levels.shed_at(size or least).take(entries)), size
+    shed = levels.shed_at(size or least).take(entries)
+    return _Condensed(index, edges, tree, home.take(entries), shed), size
 
 
-def _select(
-    condensed: _Condensed, points: _Points, settings: HdbscanSettings, size: int | None
-) -> Ints:
+def _select(condensed: _Condensed, settings: HdbscanSettings, size: int | None) -> Ints:
     tree, single = condensed.tree, settings.allow_single_cluster
     if settings.k:
-        rows = coordinates(points.index, points.rows)
-        smallest = smallest_rows(rows, condensed.nodes, len(tree.size))
+        smallest = smallest_rows(coordinates(condensed.index), condensed.nodes, len(tree.size))
         return highest_splits(tree, settings.k, numbers_by_size(np.zeros(len(smallest)), smallest))
     if size is None or (len(tree.parent) == 1 and settings.assign_noise):
         return ROOT
     chosen = select(tree, settings.selection, single)
-    within = points.index.metric.inclusive(as_number(settings.merge_distance or 0))
+    within = condensed.index.metric.inclusive(as_number(settings.merge_distance or 0))
     return join_within(tree, chosen, within, single)
 
 
-def _members(
-    condensed: _Condensed, points: _Points, chosen: Ints, settings: HdbscanSettings
-) -> tuple[Ints, Floats]:
+def _members(condensed: _Condensed, chosen: Ints, settings: HdbscanSettings) -> tuple[Ints, Floats]:
     """Each point's position in `chosen`, or -1, and the level to which each cluster reaches."""
-    (tree, nodes, levels), fringe = condensed, settings.fringe or 0
-    groups = owners(tree.parent, chosen).take(nodes)
-    typical = typical_levels(groups, levels, points.index.weights, len(chosen))
+    index, tree, levels = condensed.index, condensed.tree, condensed.levels
+    groups, fringe = owners(tree.parent, chosen).take(condensed.nodes), settings.fringe or 0
+    typical = typical_levels(groups, levels, index.weights, len(chosen))
     if 0 in chosen:  # no sibling ends the root, so only a fringe can
-        within = points.index.metric.inclusive(as_number(settings.merge_distance or 0))
+        within = index.metric.inclusive(as_number(settings.merge_distance or 0))
         least = max(within, levels.min())
         reach = np.maximum((fringe or FRINGE) * typical, least)
         return np.where(levels <= reach, 0, NOISE), reach
     if fringe and not settings.assign_noise:
-        groups = with_fringes(groups, points.edges, fringe * typical)
+        groups = with_fringes(groups, condensed.edges, fringe * typical)
     return groups, np.maximum(tree.top[chosen], fringe * typical)
 
 
-def _model(
-    condensed: _Condensed, points: _Points, chosen: Ints, settings: HdbscanSettings
-) -> Hdbscan:
-    index = points.index
-    groups, reach = _members(condensed, points, chosen, settings)
+def _model(condensed: _Condensed, chosen: Ints, settings: HdbscanSettings) -> Hdbscan:
+    index = condensed.index
+    groups, reach = _members(condensed, chosen, settings)
     inside = groups != NOISE
     if settings.assign_noise:
-        groups = with_noise_assigned(groups, points.rows, index.metric)
-    numbers = number_groups(coordinates(index, points.rows), index.weights, groups, len(chosen))
-    order = np.argsort(numbers)
+        groups = with_noise_assigned(groups, index)
+    labels, order = number_groups(index, groups), np.empty(len(chosen) + 1, np.int64)
+    order[labels] = groups  # noise writes the last entry
     return Hdbscan(
         clusters=np.arange(len(chosen)),
         metric=index.metric,
         min_samples=settings.min_samples or 1,
         assign_noise=settings.assign_noise,
         tree=condensed.tree,
-        selected=chosen[order],
-        reach=reach[order],
-        rows=points.rows,
+        selected=chosen[order[:-1]],
+        reach=reach[order[:-1]],
+        rows=index.rows,
         weights=index.weights,
         nodes=condensed.nodes,
         levels=condensed.levels,
-        groups=np.append(numbers, NOISE).take(groups),
+        groups=labels,
         inside=inside,
     )

@@ -13,11 +13,11 @@ import numpy as np
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.hdbscan.components import components
 from clusterctl.core.hdbscan.trees import children, contract, least_under
-from clusterctl.core.hierarchy.merges import Links
 from clusterctl.core.jit.lanes import bare
+from clusterctl.core.spatial.index import SLACK
+from clusterctl.core.spatial.links import Links
 from clusterctl.errors import DataError
 
-SLACK = 1 - 1e-12  # ten weights of 0.1 make 1, however their sum is rounded
 SHORTEST = 1e-290  # below which a sum of inverse distances could overflow
 
 
@@ -39,7 +39,7 @@ class Levels:
         tree = components(edges, core, weights, min(least * SLACK, weights.sum() * (1 - 1e-9)))
         nodes, parent, home = contract(tree.parent, tree.height < tree.height.take(tree.parent))
         height, size = (
-            _lift_zeros(parent, tree.height.take(nodes), edges.height),
+            _floor_heights(parent, tree.height.take(nodes), edges.height),
             tree.size.take(nodes),
         )
         stability = size * (1 / height - 1 / _tops(parent, height))
@@ -112,7 +112,7 @@ def _tops(parent: Ints, height: Floats) -> Floats:
     return tops
 
 
-def _lift_zeros(parent: Ints, height: Floats, lengths: Floats) -> Floats:
+def _floor_heights(parent: Ints, height: Floats, lengths: Floats) -> Floats:
     """Copies of a row are at distance 0, whose density is infinite and would outweigh all else.
 
     They count as no closer together than the median edge, or than the level at which they part

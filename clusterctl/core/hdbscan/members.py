@@ -9,10 +9,9 @@ multiple of the typical level of the cluster that they extend. Time is linear.
 import numpy as np
 
 from clusterctl.core.arrays import NOISE, Floats, Ints
-from clusterctl.core.hierarchy.merges import Links
 from clusterctl.core.jit.lanes import bare
-from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.links import Links
 from clusterctl.core.spatial.nearest import nearest
 from clusterctl.core.spatial.union_find import find, flatten
 
@@ -37,10 +36,10 @@ def with_fringes(groups: Ints, edges: Links, limits: Floats) -> Ints:
     return groups.take(sets)
 
 
-def with_noise_assigned(groups: Ints, rows: Floats, metric: Metric) -> Ints:
+def with_noise_assigned(groups: Ints, index: Index) -> Ints:
     """Each row's group, or for noise that of the nearest row that has one."""
-    inside, assigned = groups != NOISE, groups.copy()
-    members = Index.of(rows[inside], metric)
+    rows, inside, assigned = index.rows, groups != NOISE, groups.copy()
+    members = Index.of(rows[inside], index.metric)
     assigned[~inside] = groups[inside][members.first[nearest(members, rows[~inside])[0]]]
     return assigned
 

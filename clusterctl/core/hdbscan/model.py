@@ -14,11 +14,12 @@ from numpy.typing import ArrayLike
 
 from clusterctl.core.arrays import NOISE, Bools, Columns, Floats, Ints, as_rows
 from clusterctl.core.hdbscan.levels import CondensedTree
-from clusterctl.core.hierarchy.groups import gathered, smallest_rows
+from clusterctl.core.hierarchy.groups import smallest_rows
 from clusterctl.core.jit.lanes import bare
 from clusterctl.core.model import Model
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.links import gathered
 from clusterctl.core.spatial.nearest import nearest
 from clusterctl.core.spatial.neighbours import core_distances
 from clusterctl.errors import DataError

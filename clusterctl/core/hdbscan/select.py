@@ -17,7 +17,7 @@ def select(tree: CondensedTree, rule: Selection, allow_root: bool = False) -> In
     if rule == "leaf":
         marked[tree.leaves] = True
     else:
-        _outweigh(tree.parent, tree.stability, np.zeros(len(marked)), marked)
+        _excess_of_mass(tree.parent, tree.stability, np.zeros(len(marked)), marked)
     marked[0] &= allow_root
     return _highest(tree, marked)
 
@@ -40,9 +40,9 @@ def highest_splits(tree: CondensedTree, k: int, rank: Floats | Ints) -> Ints:
     order = np.lexsort((least_under(tree.parent, rank), -tree.size, -tree.top))[1:]
     forks, firsts = np.unique(tree.parent[order], return_index=True)
     branches = np.delete(order, firsts)[: k - 1]
-    heirs = order[firsts][np.searchsorted(forks, tree.parent[branches])]
+    largest = order[firsts][np.searchsorted(forks, tree.parent[branches])]
     kept = np.zeros(len(tree.parent), np.bool_)
-    kept[np.concatenate([ROOT, branches, heirs])] = True
+    kept[np.concatenate([ROOT, branches, largest])] = True
     return np.flatnonzero(kept & (sums_under(tree.parent, kept) == 1))
 
 
@@ -53,7 +53,7 @@ def _highest(tree: CondensedTree, marked: Bools) -> Ints:
 
 
 @bare
-def _outweigh(parent: Ints, stability: Floats, below: Floats, marked: Bools) -> None:
+def _excess_of_mass(parent: Ints, stability: Floats, below: Floats, marked: Bools) -> None:
     """Mark each node that is as stable as the best choice among its descendants."""
     for node in range(len(parent) - 1, -1, -1):
         marked[node] = stability[node] >= below[node]

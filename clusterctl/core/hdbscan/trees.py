@@ -21,7 +21,7 @@ def owners(parent: Ints, nodes: Ints) -> Ints:
     """For each node, the position in `nodes` of its highest ancestor there, or -1."""
     owner = np.full(len(parent), -1)
     owner[nodes] = np.arange(len(nodes))
-    _hand_down(parent, owner)
+    _copy_from_ancestors(parent, owner)
     return owner
 
 
@@ -33,14 +33,14 @@ def children(parent: Ints) -> Ints:
 def sums_under(parent: Ints, values: Floats | Ints | Bools) -> Floats:
     """The sum of the values in each node's subtree."""
     sums = values.astype(np.float64)
-    _add_up(parent, sums)
+    _sum_upwards(parent, sums)
     return sums
 
 
 def least_under(parent: Ints, values: Floats | Ints) -> Floats:
     """The least value in each node's subtree."""
     least = values.astype(np.float64)
-    _lower_up(parent, least)
+    _minimum_upwards(parent, least)
     return least
 
 
@@ -56,19 +56,19 @@ def _contract(parent: Ints, kept: Bools, nodes: Ints, parents: Ints, home: Ints)
 
 
 @bare
-def _hand_down(parent: Ints, owner: Ints) -> None:
+def _copy_from_ancestors(parent: Ints, owner: Ints) -> None:
     for node in range(1, len(parent)):
         if owner[parent[node]] >= 0:
             owner[node] = owner[parent[node]]
 
 
 @bare
-def _add_up(parent: Ints, values: Floats) -> None:
+def _sum_upwards(parent: Ints, values: Floats) -> None:
     for node in range(len(parent) - 1, 0, -1):
         values[parent[node]] += values[node]
 
 
 @bare
-def _lower_up(parent: Ints, values: Floats) -> None:
+def _minimum_upwards(parent: Ints, values: Floats) -> None:
     for node in range(len(parent) - 1, 0, -1):
         values[parent[node]] = min(values[parent[node]], values[node])

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.hierarchy.merges import Links
 from clusterctl.core.jit import kernel
 from clusterctl.core.jit.lanes import bare, step
 from clusterctl.core.progress import Progress
 from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.links import Links
 from clusterctl.core.threads import in_parallel
 
 POWER_STEPS = 4

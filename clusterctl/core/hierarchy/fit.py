@@ -11,16 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clusterctl import machine
-from clusterctl.core.arrays import Floats, Ints, as_rows
+from clusterctl.core.arrays import Ints, as_rows
 from clusterctl.core.hierarchy.divisive import divisive_links
 from clusterctl.core.hierarchy.genie import genie_links
-from clusterctl.core.hierarchy.groups import coordinates, number_groups, point_rows
+from clusterctl.core.hierarchy.groups import number_groups
 from clusterctl.core.hierarchy.matrix import MATRIX_LINKAGES, matrix_bytes, matrix_links
-from clusterctl.core.hierarchy.merges import Links, Merges
+from clusterctl.core.hierarchy.merges import Merges
 from clusterctl.core.hierarchy.ward import ward_merges
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.links import Links
 from clusterctl.core.spatial.spanning import spanning_tree
 from clusterctl.errors import FitError
 from clusterctl.settings.dendrogram import DendrogramSettings
@@ -69,10 +70,10 @@ def fit_dendrogram(
         height = float(around.sum() if settings.k == 1 else around.sum() / 2)
     elif settings.height is not None:
         height = as_number(settings.height)
-        made = merges.summits() <= index.metric.inclusive(height)
+        made = merges.highest_below() <= index.metric.inclusive(height)
     else:
         return DendrogramFit(merges)
-    labels = _labels(merges.tops(made), index, rows)
+    labels = number_groups(index, merges.tops(made).take(index.first)).take(index.inverse)
     return DendrogramFit(merges, labels, height, _tie_warnings(merges, settings))
 
 
@@ -93,11 +94,11 @@ def _link(index: Index, settings: DendrogramSettings, memory: int, progress: Pro
     if settings.linkage == "ward" and (
         index.points.shape[1] < WIDE or matrix_bytes(index.count) > memory / 2
     ):
-        return Links(*ward_merges(index, progress)).ascending()
+        return ward_merges(index, progress).ascending()
     if settings.linkage in MATRIX_LINKAGES:
         _check_room(index.count, settings, memory)
         return matrix_links(index, settings.linkage, progress)
-    edges = Links(*spanning_tree(index, 0, progress)[:3]).ascending()
+    edges = spanning_tree(index, 0, progress)[0].ascending()
     if settings.linkage == "genie":
         return genie_links(edges, index.weights, settings.gini)
     return edges
@@ -112,15 +113,6 @@ def _between_rows(links: Links, index: Index) -> Links:
         np.concatenate([copies, index.first.take(links.second)]),
         np.concatenate([np.zeros(len(copies)), links.height]),
     )
-
-
-def _labels(tops: Ints, index: Index, rows: Floats) -> Ints:
-    is_cluster = tops == np.arange(len(tops))
-    is_cluster &= np.bincount(tops[: len(rows)], minlength=len(tops)) > 0
-    groups: Ints = (np.cumsum(is_cluster) - 1).take(tops.take(index.first))
-    places = coordinates(index, point_rows(index, rows))
-    numbers: Ints = number_groups(places, index.weights, groups, int(is_cluster.sum()))
-    return numbers.take(groups).take(index.inverse)
 
 
 def _check_room(count: int, settings: DendrogramSettings, memory: int) -> None:

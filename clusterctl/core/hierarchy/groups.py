@@ -1,36 +1,17 @@
 """Between rows, points and groups of them, in ways that the order of the rows cannot change."""
 
-from collections.abc import Iterable, Sequence
-from operator import methodcaller
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.arrays import NOISE, Floats, Ints
 from clusterctl.core.jit.lanes import bare
 from clusterctl.core.model import numbers_by_size
 from clusterctl.core.spatial.index import Index
-from clusterctl.core.threads import in_parallel
-
-MANY = 100_000
 
 
-def gathered(arrays: Sequence[NDArray[Any]], positions: Ints) -> Iterable[NDArray[Any]]:
-    """Each array at the same positions. Random reads are slow, so many share the threads."""
-    apply = in_parallel if len(positions) > MANY else map
-    return apply(methodcaller("take", positions), arrays)
-
-
-def point_rows(index: Index, rows: Floats) -> Floats:
-    """A row for each of an index's points. Most metrics keep the rows as they are."""
-    return rows[index.first] if index.metric.name in ("cosine", "haversine") else index.points
-
-
-def coordinates(index: Index, rows: Floats) -> Floats:
-    """What breaks ties between an index's points, given their `point_rows`."""
+def coordinates(index: Index) -> Floats:
+    """What breaks ties between an index's points."""
     # Which of several rows in one direction comes first must not matter.
-    return index.points if index.metric.name == "cosine" else rows
+    return index.points if index.metric.name == "cosine" else index.rows
 
 
 def smallest_rows(rows: Floats, groups: Ints, count: int) -> Floats:
@@ -40,10 +21,15 @@ def smallest_rows(rows: Floats, groups: Ints, count: int) -> Floats:
     return smallest
 
 
-def number_groups(rows: Floats, weights: Floats, groups: Ints, count: int) -> Ints:
-    """Each group's number: the heaviest first, and ties by their smallest rows."""
-    sizes = np.bincount(groups + 1, weights, count + 1)[1:]
-    return numbers_by_size(sizes, smallest_rows(rows, groups, count))
+def number_groups(index: Index, groups: Ints) -> Ints:
+    """The points' groups, numbered from 0: the heaviest first, and ties by their smallest rows."""
+    sizes = np.bincount(groups + 1, index.weights)
+    present = np.flatnonzero(sizes[1:])
+    numbers = np.full(len(sizes), NOISE)  # noise reads the last entry
+    numbers[present] = np.arange(len(present))
+    smallest = smallest_rows(coordinates(index), numbers.take(groups), len(present))
+    numbers[present] = numbers_by_size(sizes[present + 1], smallest)
+    return numbers.take(groups)
 
 
 @bare

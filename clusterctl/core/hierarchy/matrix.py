@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.hierarchy.merges import Links
 from clusterctl.core.hierarchy.pairs import Clusters, measure, merge_mutual_pairs, singletons
 from clusterctl.core.jit.lanes import bare, step
 from clusterctl.core.jit.prefetch import AHEAD, prefetch
 from clusterctl.core.progress import Progress
 from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.links import Links
 from clusterctl.core.threads import in_parallel
 
 MATRIX_LINKAGES = ("complete", "average", "weighted", "ward", "centroid", "median")

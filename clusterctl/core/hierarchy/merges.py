@@ -5,35 +5,16 @@ parents, and every walk of the tree is a plain loop, however deep the tree is.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
-from clusterctl.core.hierarchy.groups import gathered
 from clusterctl.core.jit.lanes import bare
+from clusterctl.core.spatial.links import Links
 from clusterctl.core.spatial.union_find import find
 
-
-class Links(NamedTuple):
-    """Merges in order. Each names its two clusters by any of their leaves."""
-
-    first: Ints
-    second: Ints
-    height: Floats
-
-    def take(self, order: Ints) -> "Links":
-        """The same links in another order."""
-        return Links._make(gathered(self, order))
-
-    def ascending(self) -> "Links":
-        """The lowest first. Equal heights keep their order."""
-        order = np.argsort(self.height)  # several times quicker than a stable sort
-        heights = self.height.take(order)
-        same = heights[1:] == heights[:-1]
-        tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
-        order[tied] = order[tied][np.lexsort((order[tied], heights[tied]))]
-        return self.take(order)
+__all__ = ["Links", "Merges"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,16 +44,16 @@ class Merges:
         """The (n - 1) × 4 matrix that `scipy.cluster.hierarchy` takes."""
         return np.column_stack([self.left, self.right, self.height, self.size])
 
-    def summits(self) -> Floats:
+    def highest_below(self) -> Floats:
         """The greatest height at or under each merge: its own, unless the tree has inversions."""
-        summits = np.concatenate([np.zeros(self.leaves), self.height])
-        _raise_to_children(self.left, self.right, summits)
-        return summits[self.leaves :]
+        highest_below = np.concatenate([np.zeros(self.leaves), self.height])
+        _raise_to_children(self.left, self.right, highest_below)
+        return highest_below[self.leaves :]
 
     def tops(self, made: Bools) -> Ints:
         """Each node's highest ancestor, when only the marked merges are made."""
         tops = np.arange(2 * self.leaves - 1)
-        _hand_down(self.left, self.right, made, tops)
+        _copy_from_ancestors(self.left, self.right, made, tops)
         return tops
 
 
@@ -96,7 +77,7 @@ def _raise_to_children(left: Ints, right: Ints, heights: Floats) -> None:
 
 
 @bare
-def _hand_down(left: Ints, right: Ints, made: Bools, tops: Ints) -> None:
+def _copy_from_ancestors(left: Ints, right: Ints, made: Bools, tops: Ints) -> None:
     for merge in range(len(left) - 1, -1, -1):
         if made[merge]:
             tops[left[merge]] = tops[right[merge]] = tops[len(left) + 1 + merge]

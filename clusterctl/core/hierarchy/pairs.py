@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.hierarchy.merges import Links
 from clusterctl.core.jit.lanes import LANES, bare
 from clusterctl.core.spatial.distances import Form, as_tiles, distances_to_tiles
 from clusterctl.core.spatial.index import Index
+from clusterctl.core.spatial.links import Links
 from clusterctl.core.threads import in_parallel
 
 BATCH = 16  # clusters measured together

@@ -16,22 +16,20 @@ import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.jit import kernel
-from clusterctl.core.jit.lanes import (
-    LANES,
-    Lanes,
-    bare,
-    least,
-    load,
-    only,
-    scratch,
-    step,
-    store,
-)
+from clusterctl.core.jit.lanes import LANES, Lanes, bare, least, load, only, scratch, step, store
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import Index
-from clusterctl.core.spatial.kdtree import Tree, build_tree, by_lane, is_leaf, right_child
-from clusterctl.core.spatial.walk import DEPTH, descend, node_minima
+from clusterctl.core.spatial.kdtree import (
+    Tree,
+    build_tree,
+    by_lane,
+    is_leaf,
+    node_minima,
+    right_child,
+)
+from clusterctl.core.spatial.links import Links
+from clusterctl.core.spatial.walk import DEPTH, descend
 
 WORK = 2**28  # the most cells that one kernel call reads, so that progress moves
 COSTLY = 16  # times the median cost of a cluster's cheapest merge
@@ -42,43 +40,43 @@ FINISHED = -1  # in place of a chain's length
 class _Clusters(NamedTuple):
     """The clusters, by their places in the tree. One that is gone is infinitely far away."""
 
-    lightness: Floats  # 1 / weight
+    inverse_weights: Floats
     names: Ints  # one of the index's points
     costs: Floats  # of the merge that made it
     chained: Bools
-    passed: Bools  # merged since the tree was built, or found costly
+    deferred: Bools  # merged since the tree was built, or found costly
     node_weights: Floats  # by node: the weight of its lightest cluster
 
 
-class _Merges(NamedTuple):
-    first: Ints
-    second: Ints
-    costs: Floats
-
-
-def ward_merges(index: Index, progress: Progress = silent) -> tuple[Ints, Ints, Floats]:
-    """The m - 1 merges, children before parents: a point of each side, and SciPy's height."""
+def ward_merges(index: Index, progress: Progress = silent) -> Links:
+    """The m - 1 merges, children before parents. SciPy's height is √(2 × the cost)."""
     total = index.count - 1
-    merges = _Merges(np.empty(total, np.int64), np.empty(total, np.int64), np.empty(total))
+    merges = Links(np.empty(total, np.int64), np.empty(total, np.int64), np.empty(total))
     centroids = index.points - _origin(index.points)
-    lightness, names, costs = 1 / index.weights, np.arange(index.count), np.zeros(index.count)
+    inverse_weights, names, costs = 1 / index.weights, np.arange(index.count), np.zeros(index.count)
     done, stack = 0, np.empty(DEPTH, np.int64)
     while done < total:
         tree, order = build_tree(centroids)
-        lightness = by_lane(lightness[order], 1.0)
-        chained, passed = np.zeros((2, len(order)), bool)
-        node_weights = node_minima(tree, 1 / lightness)
-        clusters = _Clusters(lightness, names[order], costs[order], chained, passed, node_weights)
+        inverse_weights = by_lane(inverse_weights[order], 1.0)
+        chained, deferred = np.zeros((2, len(order)), bool)
+        node_weights = node_minima(tree, 1 / inverse_weights)
+        clusters = _Clusters(
+            inverse_weights, names[order], costs[order], chained, deferred, node_weights
+        )
         state, length = (tree, clusters, merges, np.zeros(len(order), np.int64), stack), 0
         goal, searches = done + len(order) // 2, WORK // centroids.size + 1
         ceiling = _ceiling(tree, clusters, stack)
         while length != FINISHED:
-            done, length = _follow(*state, ceiling, length, done, goal, searches)
+            done, length = _follow_chain(*state, ceiling, length, done, goal, searches)
             progress("merging", done, total)
         left = np.flatnonzero(np.isfinite(tree.tiles[:, 0]))
         centroids = np.ascontiguousarray(tree.tiles[left // LANES, :, left % LANES])
-        lightness, names, costs = lightness[left], clusters.names[left], clusters.costs[left]
-    return merges.first, merges.second, np.sqrt(2 * merges.costs)
+        inverse_weights, names, costs = (
+            inverse_weights[left],
+            clusters.names[left],
+            clusters.costs[left],
+        )
+    return merges._replace(height=np.sqrt(2 * merges.height))
 
 
 def _origin(points: Floats) -> Floats:
@@ -103,14 +101,14 @@ def _cheapest(tree: Tree, clusters: _Clusters, sample: Ints, stack: Ints, costs:
 
 
 @bare
-def _follow(
-    tree: Tree, clusters: _Clusters, merges: _Merges, chain: Ints, stack: Ints,
+def _follow_chain(
+    tree: Tree, clusters: _Clusters, merges: Links, chain: Ints, stack: Ints,
     ceiling: float, length: int, done: int, goal: int, searches: int,
 ) -> tuple[int, int]:  # fmt: skip
     """Extend the chain of nearest neighbours, and merge its end whenever that turns back."""
     for _ in range(searches):
         if length == 0:
-            while clusters.passed[chain[0]]:  # chains start from each cluster in turn
+            while clusters.deferred[chain[0]]:  # chains start from each cluster in turn
                 chain[0] += 1
                 if chain[0] == len(chain):
                     return done, FINISHED
@@ -126,10 +124,10 @@ def _follow(
             length += 1
             continue
         if length == 1:
-            clusters.chained[end], clusters.passed[end], length = False, True, 0
+            clusters.chained[end], clusters.deferred[end], length = False, True, 0
             continue
         merges.first[done], merges.second[done] = clusters.names[before], clusters.names[end]
-        merges.costs[done] = _merge(tree, clusters, before, end, cost)
+        merges.height[done] = _merge(tree, clusters, before, end, cost)
         _refit(tree, clusters, end // LANES, stack)
         if before // LANES != end // LANES:
             _refit(tree, clusters, before // LANES, stack)
@@ -148,7 +146,9 @@ def _centroid(tree: Tree, cluster: int) -> Floats:
 def _costs(tree: Tree, clusters: _Clusters, cluster: int, tile: int, bound: float) -> Lanes:
     """The cost of merging a cluster with each one in a tile."""
     squares = reduced_to_tile(_centroid(tree, cluster), tree.tiles, tile, 2.0, bound)
-    return squares / (load(clusters.lightness, tile * LANES) + clusters.lightness[cluster])
+    return squares / (
+        load(clusters.inverse_weights, tile * LANES) + clusters.inverse_weights[cluster]
+    )
 
 
 @step
@@ -170,7 +170,7 @@ def _nearer_than(cost: float, tree: Tree, clusters: _Clusters, cluster: int, sta
             value = centroid[column]
             inside = min(max(value, tree.boxes[node, 0, column]), tree.boxes[node, 1, column])
             squares += (value - inside) * (value - inside)
-        bound = cost * (clusters.lightness[cluster] + 1 / clusters.node_weights[node])
+        bound = cost * (clusters.inverse_weights[cluster] + 1 / clusters.node_weights[node])
         if squares >= bound:
             continue
         if not is_leaf(tree, node):
@@ -190,17 +190,17 @@ def _nearer_than(cost: float, tree: Tree, clusters: _Clusters, cluster: int, sta
 @step
 def _merge(tree: Tree, clusters: _Clusters, kept: int, gone: int, cost: float) -> float:
     """Merge two clusters in the place of the heavier, and return a cost no less than theirs."""
-    lightness = clusters.lightness
-    if lightness[gone] < lightness[kept]:
+    inverse_weights = clusters.inverse_weights
+    if inverse_weights[gone] < inverse_weights[kept]:
         kept, gone = gone, kept
-    share = lightness[kept] / (lightness[kept] + lightness[gone])
+    share = inverse_weights[kept] / (inverse_weights[kept] + inverse_weights[gone])
     centroid, other = _centroid(tree, kept), _centroid(tree, gone)
     for column in range(len(centroid)):
         centroid[column] += share * (other[column] - centroid[column])
         other[column] = math.inf
-    lightness[kept] = share * lightness[gone]
+    inverse_weights[kept] = share * inverse_weights[gone]
     clusters.chained[kept] = False
-    clusters.passed[kept] = clusters.passed[gone] = True
+    clusters.deferred[kept] = clusters.deferred[gone] = True
     clusters.costs[kept] = max(cost, clusters.costs[kept], clusters.costs[gone])
     return clusters.costs[kept]  # type: ignore[no-any-return]
 
@@ -214,7 +214,7 @@ def _refit(tree: Tree, clusters: _Clusters, leaf: int, path: Ints) -> None:
         path[depth], depth = node, depth + 1
         node = node + 1 if leaf < tree.spans[node + 1, 1] else right_child(tree, node)
     present = load(tree.tiles, leaf * width * LANES) < math.inf
-    weights[node] = least(only(1.0 / load(clusters.lightness, leaf * LANES), present))[0]
+    weights[node] = least(only(1.0 / load(clusters.inverse_weights, leaf * LANES), present))[0]
     for column in range(width):
         values = load(tree.tiles, (leaf * width + column) * LANES)
         boxes[node, 0, column] = least(values)[0]

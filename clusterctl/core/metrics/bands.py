@@ -63,7 +63,7 @@ def _by_products(
     for base in range(band.start, len(points), CHUNK):
         table = centred[band.start : band.stop] @ centred[base : base + CHUNK].T
         _to_squares(table, points, norms, band.start, base)
-        _credit_table(metric.restore(table), base, band, sums)
+        _add_table(metric.restore(table), base, band, sums)
     return sums
 
 
@@ -82,10 +82,10 @@ def _to_squares(table: Floats, points: Floats, norms: Floats, start: int, base: 
 
 
 @kernel(fast=True)
-def _credit_table(table: Floats, base: int, band: Band, sums: Sums) -> None:
+def _add_table(table: Floats, base: int, band: Band, sums: Sums) -> None:
     cluster = _cluster_at(sums.edges, base, band.cluster)
     for row in range(band.start, band.stop):
-        _credit(table[row - band.start], base, base + table.shape[1], row, cluster, band, sums)
+        _add_to_sums(table[row - band.start], base, base + table.shape[1], row, cluster, band, sums)
 
 
 @kernel(fast=True)
@@ -98,7 +98,7 @@ def _by_tiles(points: Floats, tiles: Floats, form: Form, band: Band, sums: Sums)
         cluster = _cluster_at(sums.edges, base, cluster)
         for row in range(band.start, band.stop):
             distances_to_tiles(points[row], tiles, first, last, form, distances)
-            _credit(distances, base, end, row, cluster, band, sums)
+            _add_to_sums(distances, base, end, row, cluster, band, sums)
     return sums
 
 
@@ -111,7 +111,7 @@ def _cluster_at(edges: Ints, row: int, cluster: int) -> int:
 
 
 @kernel(inline=True)
-def _credit(
+def _add_to_sums(
     distances: Floats, base: int, end: int, row: int, cluster: int, band: Band, sums: Sums
 ) -> None:
     """Add a row's distances to rows `base:end`, from `cluster` and the band onwards."""

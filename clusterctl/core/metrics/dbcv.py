@@ -16,10 +16,10 @@ from clusterctl.core.arrays import Floats, as_weights
 from clusterctl.core.metrics.groups import Groups
 from clusterctl.core.metrics.interior import Interior, interior_of
 from clusterctl.core.progress import Progress, silent
+from clusterctl.core.spatial.boruvka import Forest, boruvka_round
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import build_tree, by_lane
-from clusterctl.core.spatial.outsiders import Forest, find_outsiders
 from clusterctl.core.threads import in_parallel, thread_count
 from clusterctl.errors import FitError
 
@@ -68,7 +68,7 @@ def _separations(interiors: list[Interior], metric: Metric) -> Floats:
     core = np.concatenate([each.core for each in interiors])[order]
     forest = Forest.of(tree, by_lane(core, np.inf))
     forest.roots[: len(order)] = owners
-    find_outsiders(tree, forest, metric.form.power, lambda _: None)
+    boruvka_round(tree, forest, metric.form.power, lambda _: None)
     found, least = np.flatnonzero(forest.partners >= 0), np.full(len(interiors), math.inf)
     np.minimum.at(least, owners[found], forest.floors[found])
     return metric.restore(least)

@@ -13,17 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.jit.lanes import (
-    LANES,
-    bare,
-    each,
-    larger,
-    least,
-    load,
-    only,
-    smaller,
-    store,
-)
+from clusterctl.core.jit.lanes import LANES, bare, each, larger, least, load, only, smaller, store
 from clusterctl.core.progress import silent
 from clusterctl.core.spatial.distances import Form, as_tiles, distances_to_tiles, reduced_to_tile
 from clusterctl.core.spatial.index import Index
@@ -42,24 +32,6 @@ class Interior(NamedTuple):
     sparseness: float  # the longest edge between them
 
 
-class _Growth(NamedTuple):
-    """Prim's tree as it grows."""
-
-    parents: Ints
-    lengths: Floats  # of the edge to the parent
-    offers: Floats  # by lane: the least reach from the tree, or infinity once in it
-    floors: Floats  # by lane: the core distance, or infinity once in the tree
-    best_offers: Floats  # by tile
-    unsettled: Ints  # by tile: the lanes whose offers can still fall
-
-    @classmethod
-    def of(cls, core: Floats) -> "_Growth":
-        floors = by_lane(core, np.inf)
-        tiles, edges = len(floors) // LANES, (np.zeros(len(core), np.int64), np.empty(len(core)))
-        by_tile = np.full(tiles, np.inf), np.ones(tiles, np.int64)
-        return cls(*edges, np.full(len(floors), np.inf), floors, *by_tile)
-
-
 def interior_of(index: Index, dimensions: int) -> Interior:
     """A tree with no inner point, or no edge between two, stands whole for its interior."""
     if index.count == 1:
@@ -67,9 +39,10 @@ def interior_of(index: Index, dimensions: int) -> Interior:
     core = index.metric.reduce_all(_core_distances(index, dimensions))
     densest_first = np.argsort(core, kind="stable")
     points, core = index.points[densest_first], core[densest_first]
-    growth = _Growth.of(core)
-    _prim(points, as_tiles(points), core, index.metric.form.power, growth)
-    parents, lengths = growth.parents, growth.lengths
+    parents, lengths = np.zeros(index.count, np.int64), np.empty(index.count)
+    tiles, floors = as_tiles(points), by_lane(core, np.inf)
+    work = np.full(len(floors), np.inf), np.full(len(tiles), np.inf), np.ones(len(tiles), np.int64)
+    _prim(points, tiles, index.metric.form.power, floors, *work, parents, lengths)
     inner = np.bincount(np.append(np.arange(1, index.count), parents[1:])) > 1
     inner |= not inner.any()
     edges = (inner & inner[parents])[1:]
@@ -78,19 +51,25 @@ def interior_of(index: Index, dimensions: int) -> Interior:
 
 
 @bare
-def _prim(points: Floats, tiles: Floats, core: Floats, power: float, growth: _Growth) -> None:
-    """Grow the tree from point 0. Of equal offers, a point keeps the first that it had."""
-    parents, lengths, offers, floors, best_offers, unsettled = growth
+def _prim(
+    points: Floats, tiles: Floats, power: float, floors: Floats,
+    offers: Floats, best_offers: Floats, unsettled: Ints, parents: Ints, lengths: Floats,
+) -> None:  # fmt: skip
+    """Grow the tree from point 0. Of equally short edges, a point keeps the first that it had.
+
+    Each point has its core distance in `floors` and its least reach from the tree in `offers`,
+    until it joins. Each tile has its least offer, and the lanes whose offers can still fall.
+    """
     point = 0
     for _ in range(len(points) - 1):
-        floors[point] = offers[point] = math.inf
+        core, floors[point], offers[point] = floors[point], math.inf, math.inf
         best_offers[point // LANES] = least(load(offers, point // LANES * LANES))[0]
         best = 0
         for tile in range(len(tiles)):
             start = tile * LANES
             if unsettled[tile]:
                 reach = reduced_to_tile(points[point], tiles, tile, power, math.inf)
-                reach = larger(larger(reach, core[point]), load(floors, start))
+                reach = larger(larger(reach, core), load(floors, start))
                 for lane in each(reach < load(offers, start)):
                     parents[start + lane] = point
                 store(offers, start, smaller(reach, load(offers, start)))

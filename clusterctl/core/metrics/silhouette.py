@@ -52,9 +52,9 @@ def silhouette(
     whole = Groups.of(rows, labels, weights)
     groups = whole.measured(seed)
     own, other = _distances(groups, metric, progress)
-    company = groups.sizes[groups.owners] - np.minimum(groups.weights, 1.0)
+    neighbours = groups.sizes[groups.owners] - np.minimum(groups.weights, 1.0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        own /= company
+        own /= neighbours
         values = np.nan_to_num((other - own) / np.maximum(own, other))
     means = groups.average(values)
     mean = float(np.average(means, weights=whole.sizes))
@@ -71,17 +71,17 @@ def _distances(groups: Groups, metric: Metric, progress: Progress) -> tuple[Floa
         for start in range(first, end, BAND)
     ]
     measure = band_measure(groups, metric)
-    own, other, owed = np.zeros(count), np.full(count, np.inf), np.zeros(count)
+    own, other, pending = np.zeros(count), np.full(count, np.inf), np.zeros(count)
     for (cluster, start, stop), (sums, later, *_) in zip(
         bands, in_parallel(measure, bands), strict=True
     ):
         band = slice(start, stop)
-        own[band] = sums[:, cluster] + owed[band]
+        own[band] = sums[:, cluster] + pending[band]
         onward = (sums / sizes)[:, cluster + 1 :].min(axis=1, initial=np.inf)
         other[band] = np.minimum(other[band], onward)
-        owed[stop:] += later[stop:]
+        pending[stop:] += later[stop:]
         if stop == edges[cluster + 1]:
-            np.minimum(other[stop:], owed[stop:] / sizes[cluster], out=other[stop:])
-            owed[stop:] = 0.0
+            np.minimum(other[stop:], pending[stop:] / sizes[cluster], out=other[stop:])
+            pending[stop:] = 0.0
         progress("silhouette", count**2 - (count - stop) ** 2, count**2)
     return own, other

@@ -17,12 +17,15 @@ from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.kdtree import Tree, build_tree
 from clusterctl.errors import DataError
 
+SLACK = 1 - 1e-12  # ten weights of 0.1 make 1, however their sum is rounded
+
 
 @dataclass(frozen=True, eq=False)
 class Index:
     """The m distinct points among n rows."""
 
     metric: Metric
+    source: Floats  # the n × d rows
     tree: Tree
     weights: Floats  # m: the total of each point's rows
     first: Ints  # m: each point's first row
@@ -48,9 +51,9 @@ class Index:
         positions[order] = np.arange(len(order))
         if copies is None:
             own = np.ones(len(rows)) if weights is None else weights.take(order)
-            return cls(metric, tree, own, order, positions)
+            return cls(metric, rows, tree, own, order, positions)
         first, inverse = copies[0].take(order), positions.take(copies[1])
-        return cls(metric, tree, _totals(inverse, weights), first, inverse)
+        return cls(metric, rows, tree, _totals(inverse, weights), first, inverse)
 
     @property
     def count(self) -> int:
@@ -62,6 +65,12 @@ class Index:
         """The m × d embedded points."""
         by_row = np.ascontiguousarray(self.tree.tiles.transpose(0, 2, 1))
         return by_row.reshape(-1, by_row.shape[2])[: self.count]
+
+    @cached_property
+    def rows(self) -> Floats:
+        """A row for each point. Most metrics embed rows as they are."""
+        embedded = self.metric.name in ("cosine", "haversine")
+        return self.source.take(self.first, axis=0) if embedded else self.points
 
 
 def _totals(inverse: Ints, weights: Floats | None) -> Floats:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.jit.lanes import LANES, bare, load, scratch, step, tally
+from clusterctl.core.jit.lanes import LANES, bare, least, load, scratch, step, tally
 from clusterctl.core.spatial.distances import empty_tiles
 from clusterctl.core.spatial.quickselect import select_lowest
 from clusterctl.core.threads import in_parallel, thread_count
@@ -31,12 +31,12 @@ class Tree(NamedTuple):
 
     tiles: Floats  # leaves × d × 32
     centers: Floats  # leaves × d
-    homes: Ints  # leaves: each one's node
+    leaf_nodes: Ints  # leaves: each one's node
     spans: Ints  # nodes × 2: the node has leaves first:last
     boxes: Floats  # nodes × 2 × d: the lowest and highest values in it
     axes: Ints  # nodes: the column that it is cut on
-    rough: NDArray[np.float32]  # the tiles in single precision, if that is of use; else empty
-    blur: float  # the farthest that this moves a point
+    singles: NDArray[np.float32]  # the tiles in single precision, if that is of use; else empty
+    rounding: float  # the farthest that single precision moves a point
 
 
 def build_tree(points: Floats) -> tuple[Tree, Ints]:
@@ -45,9 +45,9 @@ def build_tree(points: Floats) -> tuple[Tree, Ints]:
     tiles = empty_tiles(count, width)
     nodes = 2 * len(tiles) - 1
     spans, axes = np.empty((nodes, 2), np.int64), np.empty(nodes, np.int64)
-    centers, homes = np.empty((len(tiles), width)), np.empty(len(tiles), np.int64)
-    boxes, rough = np.empty((nodes, 2, width)), empty_tiles(0, width, np.float32)
-    tree = Tree(tiles, centers, homes, spans, boxes, axes, rough, 0.0)
+    centers, leaf_nodes = np.empty((len(tiles), width)), np.empty(len(tiles), np.int64)
+    boxes, singles = np.empty((nodes, 2, width)), empty_tiles(0, width, np.float32)
+    tree = Tree(tiles, centers, leaf_nodes, spans, boxes, axes, singles, 0.0)
     order, keys = np.arange(count), np.empty(count)
 
     def leaves(node: int) -> int:
@@ -65,17 +65,17 @@ def build_tree(points: Floats) -> tuple[Tree, Ints]:
     while large := [node for node in subtrees if leaves(node) > share]:
         subtrees = [*{*subtrees} - {*large}, *chain(*in_parallel(split, large))]
     list(in_parallel(finish, sorted(subtrees, key=leaves, reverse=True)))
-    return _with_rough_tiles(tree), order
+    return _with_singles(tree), order
 
 
-def _with_rough_tiles(tree: Tree) -> Tree:
+def _with_singles(tree: Tree) -> Tree:
     leaves, width, _ = tree.tiles.shape
     largest = np.abs(tree.boxes[0]).max(axis=0)
     if width < WIDE or not 1e-12 < largest.max() < 1e15:
         return tree
-    rough = empty_tiles(leaves * LANES, width, np.float32)
-    rough[:] = tree.tiles
-    return tree._replace(rough=rough, blur=math.hypot(*largest) * 2.0**-23)
+    singles = empty_tiles(leaves * LANES, width, np.float32)
+    singles[:] = tree.tiles
+    return tree._replace(singles=singles, rounding=math.hypot(*largest) * 2.0**-23)
 
 
 def by_lane(values: Floats, spare: float) -> Floats:
@@ -95,26 +95,20 @@ def right_child(tree: Tree, node: int) -> int:
     return node + 2 * (tree.spans[node + 1, 1] - tree.spans[node + 1, 0])  # type: ignore[no-any-return]
 
 
-@step
-def precedes(point: Floats, other: Floats) -> bool:
-    """Whether a point has the smaller coordinates, first column first."""
-    for column in range(len(point)):
-        if point[column] != other[column]:
-            return point[column] < other[column]  # type: ignore[no-any-return]
-    return False
+def node_minima(tree: Tree, values: Floats) -> Floats:
+    """The least value in each node, of one value for each lane."""
+    minima = np.empty(len(tree.spans))
+    _node_minima(tree, values, minima)
+    return minima
 
 
 @bare
-def least_in_nodes(tree: Tree, values: Floats, least: Floats) -> None:
-    """Give each node the least of its points' values."""
-    for node in range(len(least) - 1, -1, -1):
+def _node_minima(tree: Tree, values: Floats, minima: Floats) -> None:
+    for node in range(len(minima) - 1, -1, -1):
         if is_leaf(tree, node):
-            start, smallest = tree.spans[node, 0] * LANES, math.inf
-            for point in range(start, start + LANES):
-                smallest = min(smallest, values[point])
-            least[node] = smallest
+            minima[node] = least(load(values, tree.spans[node, 0] * LANES))[0]
         else:
-            least[node] = min(least[node + 1], least[right_child(tree, node)])
+            minima[node] = min(minima[node + 1], minima[right_child(tree, node)])
 
 
 @bare
@@ -152,7 +146,7 @@ def _enclose(points: Floats, members: Ints, box: Floats) -> int:
 def _fill_leaf(tree: Tree, points: Floats, members: Ints, node: int) -> None:
     """Store the members in their tile, in the order of their coordinates."""
     leaf, width, places, unsorted = tree.spans[node, 0], points.shape[1], scratch(), scratch()
-    tile, tree.homes[leaf] = tree.tiles[leaf], node
+    tile, tree.leaf_nodes[leaf] = tree.tiles[leaf], node
     for column in range(width):
         tree.centers[leaf, column] = (tree.boxes[node, 0, column] + tree.boxes[node, 1, column]) / 2
         for lane in range(len(members)):
@@ -181,8 +175,8 @@ def _divide(points: Floats, members: Ints, keys: Floats, axis: int, middle: floa
         keys[i] = points[np.uint64(members[i]), axis]
         below += keys[i] < middle
     leaves = (len(members) + LANES - 1) // LANES
-    least = max(leaves // LEAST_SHARE, 1)
-    left = min(max((below + LANES // 2) // LANES, least), leaves - least)
+    fewest = max(leaves // LEAST_SHARE, 1)
+    left = min(max((below + LANES // 2) // LANES, fewest), leaves - fewest)
     start, stop = select_lowest(keys, members, 0, len(members), left * LANES, middle)
     for column in range(points.shape[1]):
         if start == stop:

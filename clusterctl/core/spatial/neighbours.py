@@ -2,7 +2,7 @@
 
 A query's core distance is the least radius within which the points weigh `min_samples`. Queries
 keep a sorted list of k points, at about O(k + log n) steps each when the table is narrow and O(d n)
-when it is wide. Only a few neighbours outlive the search, so memory does not grow with k.
+when it is wide. Only a few neighbours are kept after the search, so memory does not grow with k.
 """
 
 import math
@@ -14,11 +14,9 @@ from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit.lanes import LANES, bare, each, least, load, scratch, step, store
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import FAR, reduced_to_tile
-from clusterctl.core.spatial.index import Index
-from clusterctl.core.spatial.kdtree import Points, Tree, by_lane, is_leaf
-from clusterctl.core.spatial.walk import descend, near_node, reporter, search, widest_of
-
-SLACK = 1 - 1e-12  # ten weights of 0.1 make 1, however their sum is rounded
+from clusterctl.core.spatial.index import SLACK, Index
+from clusterctl.core.spatial.kdtree import Points, Tree, by_lane
+from clusterctl.core.spatial.walk import next_tile, reporter, search
 
 
 class Neighbours(NamedTuple):
@@ -30,12 +28,12 @@ class Neighbours(NamedTuple):
 
 
 class _Lists(NamedTuple):
-    """One leaf's nearest points so far, nearest first, and what the present tile offers it."""
+    """One leaf's nearest points so far, nearest first, and the candidates in the present tile."""
 
     distances: Floats  # 32 × k
     points: Ints  # 32 × k
-    offers: Floats  # 32 × 32
-    new_distances: Floats  # 32 × 32: the offers that are taken, nearest first
+    candidates: Floats  # 32 × 32
+    new_distances: Floats  # 32 × 32: the candidates that are taken, nearest first
     new_points: Ints  # 32 × 32
 
     @classmethod
@@ -93,38 +91,33 @@ def _walk(
             bounds[lane] = FAR if unknown >> lane & 1 else 0.0
             for place in range(lists.distances.shape[1]):
                 lists.distances[lane, place] = FAR
-        stack[0], top, widest = 0, 1, FAR
+        stack[0], top = 0, 1
         while top:
-            top -= 1
-            node = stack[top]
-            wanting = near_node(queries, leaf, tree, node, power, unknown, bounds, widest)
-            if wanting and not is_leaf(tree, node):
-                top = descend(tree, node, queries.centers[leaf], stack, top)
-            elif wanting:
-                tile = tree.spans[node, 0]
-                for lane in each(wanting):
-                    query = queries.tiles[leaf, :, lane]
-                    found = reduced_to_tile(query, tree.tiles, tile, power, bounds[lane])
-                    store(lists.offers, lane * LANES, found)
-                    wanting ^= (not found < bounds[lane]) << lane
-                _admit(lists, wanting, tile, bounds)
-                widest = widest_of(bounds)
+            top, tile, near = next_tile(
+                queries, leaf, tree, None, power, unknown, bounds, stack, top
+            )
+            for lane in each(near):
+                query = queries.tiles[leaf, :, lane]
+                found = reduced_to_tile(query, tree.tiles, tile, power, bounds[lane])
+                store(lists.candidates, lane * LANES, found)
+                near ^= (not found < bounds[lane]) << lane
+            _admit(lists, near, tile, bounds)
         for lane in each(unknown):
-            _conclude(lists, lane, weights, need, result, leaf * LANES + lane)
+            _record(lists, lane, weights, need, result, leaf * LANES + lane)
 
 
 @step
 def _admit(lists: _Lists, lanes: int, tile: int, bounds: Floats) -> None:
-    """Take each query's best offers. Queries take turns, so that their steps can overlap."""
+    """Take each query's best candidates. Interleaved queries keep the processor busy."""
     size, new = lists.points.shape[1], 0
     while lanes:
         for lane in each(lanes):
-            distance, other = least(load(lists.offers, lane * LANES))
-            # Each newcomer must displace one from the end.
+            distance, other = least(load(lists.candidates, lane * LANES))
+            # Each new point must displace one from the end.
             if new < size and distance < lists.distances[lane, size - 1 - new]:
                 lists.new_distances[lane, new] = distance
                 lists.new_points[lane, new] = tile * LANES + other
-                lists.offers[lane, other] = math.inf
+                lists.candidates[lane, other] = math.inf
             else:
                 bounds[lane], lanes = _merge(lists, lane, new), lanes ^ 1 << lane
         new += 1
@@ -132,7 +125,7 @@ def _admit(lists: _Lists, lanes: int, tile: int, bounds: Floats) -> None:
 
 @step
 def _merge(lists: _Lists, lane: int, new: int) -> float:
-    """Put a query's newcomers in their places, and return the distance to the last point."""
+    """Put a query's new points in their places, and return the distance to the last point."""
     distances, points = lists.distances[lane], lists.points[lane]
     old = len(points) - new
     while new:
@@ -146,7 +139,7 @@ def _merge(lists: _Lists, lane: int, new: int) -> float:
 
 
 @step
-def _conclude(
+def _record(
     lists: _Lists, lane: int, weights: Floats, need: float, result: Neighbours, query: int
 ) -> None:
     """Record a query's nearest points, and the radius at which they weigh enough."""

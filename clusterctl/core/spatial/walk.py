@@ -1,18 +1,8 @@
 """What every search shares: one leaf of queries goes down a tree together.
 
 Each query has a bound, and a node is opened for those whose distance to its box is below theirs.
-The 32 distances are one vector operation, and a leaf is read once for all the queries that want
-it. A search is a loop of this shape, with the nodes still to visit on a stack:
-
-    stack[0], top = 0, 1
-    while top:
-        top -= 1
-        node = stack[top]
-        wanting = near_node(..., asking, bounds)
-        if wanting and not is_leaf(tree, node):
-            top = descend(...)
-        elif wanting:
-            for lane in each(wanting): ...
+The 32 distances are one vector operation, and a leaf is read once for all the queries that are near
+it. `next_tile` is the walk. Searches that also prune by component have a loop of their own.
 """
 
 from collections.abc import Callable
@@ -25,8 +15,8 @@ from clusterctl.core.jit.lanes import LANES, larger, least, load, smaller, sprea
 from clusterctl.core.jit.squares import add_squares
 from clusterctl.core.progress import Progress
 from clusterctl.core.spatial.distances import NARROW, accumulate
-from clusterctl.core.spatial.kdtree import Tree, least_in_nodes, right_child
-from clusterctl.core.spatial.sieve import sift
+from clusterctl.core.spatial.kdtree import Tree, is_leaf, right_child
+from clusterctl.core.spatial.prefilter import prefilter
 from clusterctl.core.threads import in_parallel
 
 DEPTH = 1024  # more than a tree can have: each level sheds a share of the leaves
@@ -53,19 +43,35 @@ def search(walk: Callable[..., None], queries: Tree, *given: Any, report: Report
             report(done / leaves)
 
 
-def node_minima(tree: Tree, values: Floats) -> Floats:
-    """The least value in each node, of one value for each lane."""
-    least = np.empty(len(tree.spans))
-    least_in_nodes(tree, values, least)
-    return least
+@step
+def next_tile(
+    queries: Tree, leaf: int, tree: Tree, excluded: Floats | None, power: float,
+    active: int, bounds: Floats, stack: Ints, top: int,
+) -> tuple[int, int, int]:  # fmt: skip
+    """The stack's new height, the next tile, and the lanes that are near it: none, at the end.
+
+    A walk begins with the root alone on the stack. It passes over the `excluded` nodes.
+    """
+    widest = largest_bound(bounds)
+    while top and active:
+        top -= 1
+        node = stack[top]
+        if excluded is not None and excluded[node]:
+            continue
+        near = near_node(queries, leaf, tree, node, power, active, bounds, widest)
+        if near and is_leaf(tree, node):
+            return top, tree.spans[node, 0], near
+        if near:
+            top = descend(tree, node, queries.centers[leaf], stack, top)
+    return 0, 0, 0
 
 
 @step
 def near_node(
     queries: Tree, leaf: int, tree: Tree, node: int, power: float,
-    asking: int, bounds: Floats, widest: float,
+    active: int, bounds: Floats, widest: float,
 ) -> int:  # fmt: skip
-    """Those of the asking lanes that may have a point of the node within their bounds.
+    """Those of the active lanes that may have a point of the node within their bounds.
 
     No bound is above `widest`.
     """
@@ -78,27 +84,27 @@ def near_node(
             total = accumulate(total, values - inside, power)
     elif width > NARROW:
         leaves = tree.spans[node, 1] - tree.spans[node, 0]
-        if leaves == 1 and len(queries.rough) and len(tree.rough):
-            return sift(queries, leaf, tree, tree.spans[node, 0], bounds, asking)
+        if leaves == 1 and len(queries.singles) and len(tree.singles):
+            return prefilter(queries, leaf, tree, tree.spans[node, 0], bounds, active)
         if leaves < width // 16:  # a box costs more to try than it is likely to save
-            return asking
+            return active
         total = add_squares(total, tiles, leaf, 0, width, low, high, True)
     else:
         # Most nodes are far from the whole leaf, or surround it, and the two boxes show that.
-        own, apart, sticking_out = queries.boxes[queries.homes[leaf]], 0.0, 0.0
+        own, apart, sticking_out = queries.boxes[queries.leaf_nodes[leaf]], 0.0, 0.0
         for column in range(width):
             gap = max(low[column] - own[1, column], own[0, column] - high[column], 0.0)
             apart += gap * gap
             beyond = max(low[column] - own[0, column], own[1, column] - high[column])
             sticking_out = max(sticking_out, beyond)
         if apart > widest or sticking_out == 0:
-            return 0 if apart > widest else asking
+            return 0 if apart > widest else active
         total = add_squares(total, tiles, leaf, 0, width, low, high, False)
-    return asking & (total <= load(bounds, 0))  # type: ignore[no-any-return]
+    return active & (total <= load(bounds, 0))  # type: ignore[no-any-return]
 
 
 @step
-def widest_of(bounds: Floats) -> float:
+def largest_bound(bounds: Floats) -> float:
     """The largest of 32 bounds."""
     return -least(0.0 - load(bounds, 0))[0]  # type: ignore[no-any-return]
 

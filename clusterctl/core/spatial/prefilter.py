@@ -17,20 +17,22 @@ RUN = 64  # columns of both tiles that fit the first cache together
 
 
 @step
-def sift(queries: Tree, leaf: int, tree: Tree, tile: int, bounds: Floats, asking: int) -> int:
-    """Those of the asking lanes that may have a point of the tile within their squared bounds."""
+def prefilter(queries: Tree, leaf: int, tree: Tree, tile: int, bounds: Floats, active: int) -> int:
+    """Those of the active lanes that may have a point of the tile within their squared bounds."""
     width, limits, sums = tree.tiles.shape[1], scratch(), single_sums()
-    for lane in each(asking):
-        radius = math.sqrt(bounds[lane]) + queries.blur + tree.blur
+    for lane in each(active):
+        radius = math.sqrt(bounds[lane]) + queries.rounding + tree.rounding
         limit = radius * radius * (1 + (width + 8) * 2.0**-23) + 1e-30
         limits[lane] = limit if limit < 1e38 else math.inf
     for first in range(0, width, RUN):
-        rest, last = asking, min(first + RUN, width)
+        rest, last = active, min(first + RUN, width)
         while rest:
             one, rest = lowest(rest), rest & rest - 1
             other, rest = lowest(rest) if rest else one, rest & rest - 1
-            add_single_squares(sums, queries.rough, leaf, one, other, tree.rough, tile, first, last)
-        for lane in each(asking):
+            add_single_squares(
+                sums, queries.singles, leaf, one, other, tree.singles, tile, first, last
+            )
+        for lane in each(active):
             if not load(sums, lane * LANES) <= limits[lane]:
-                asking ^= 1 << lane
-    return asking
+                active ^= 1 << lane
+    return active

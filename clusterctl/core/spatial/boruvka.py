@@ -3,7 +3,7 @@
 The reach between two points is the largest of their distance and their two core distances. This
 search is one round of Borůvka's algorithm, and three things keep it short. Subtrees inside the
 query's own component are skipped (March, Ram and Gray 2010). A point looks no further than the best
-edge that its component has. And what it learns, a partner or a floor, serves in later rounds.
+edge that its component has. And its partner, or a lower bound, is kept for later rounds.
 
 Threads lower the components' ceilings without a lock. A lost update only costs time: a ceiling is
 always above its component's least reach, so each point that has that reach finds it, and finds the
@@ -29,8 +29,8 @@ from clusterctl.core.jit.lanes import (
     unlike,
 )
 from clusterctl.core.spatial.distances import reduced_to_tile
-from clusterctl.core.spatial.kdtree import Points, Tree, is_leaf, right_child
-from clusterctl.core.spatial.walk import Report, descend, near_node, node_minima, search, widest_of
+from clusterctl.core.spatial.kdtree import Points, Tree, is_leaf, node_minima, right_child
+from clusterctl.core.spatial.walk import Report, descend, largest_bound, near_node, search
 
 MIXED = -1
 
@@ -42,7 +42,7 @@ class Forest(NamedTuple):
     node_core: Floats  # by node: the least in it
     roots: Points  # the union-find array; between rounds, each point's component
     owners: Points  # by node: the component of all its points, or MIXED
-    partners: Points  # the nearest outsider, or -1 if it is not known
+    partners: Points  # the nearest point of another component, or -1 if it is not known
     floors: Floats  # the reach to the partner, or else a lower bound on it
     ceilings: Floats  # by root: only a reach below this is wanted
 
@@ -54,14 +54,14 @@ class Forest(NamedTuple):
         return cls(core, node_minima(tree, core), np.arange(lanes, dtype=np.int32), owners, *state)
 
 
-def find_outsiders(tree: Tree, forest: Forest, power: float, report: Report) -> None:
+def boruvka_round(tree: Tree, forest: Forest, power: float, report: Report) -> None:
     """Give a partner to every point without one that has the least reach of its component."""
     _find_owners(tree, forest)
     search(_walk, tree, forest, power, report=report)
 
 
 @step
-def just_above(reach: float) -> float:
+def next_above(reach: float) -> float:
     """A ceiling that admits this reach and its ties."""
     return reach * (1 + 2.0**-52) + 2.0**-1022
 
@@ -87,24 +87,24 @@ def _walk(tree: Tree, first: int, last: int, stack: Ints, forest: Forest, power:
         for lane in range(LANES):
             known = forest.partners[start + lane] >= 0
             bounds[lane] = 0.0 if known else forest.ceilings[forest.roots[start + lane]]
-        asking = asked = load(forest.floors, start) < load(bounds, 0)
-        store(bounds, 0, 0.0 - only(0.0 - load(bounds, 0), asked))  # −∞ for the others
-        stack[0], top, widest = 0, 1, widest_of(bounds)
-        while top and asking:
+        active = searched = load(forest.floors, start) < load(bounds, 0)
+        store(bounds, 0, 0.0 - only(0.0 - load(bounds, 0), searched))  # −∞ for the others
+        stack[0], top, widest = 0, 1, largest_bound(bounds)
+        while top and active:
             top -= 1
             node = stack[top]
-            wanting = asking if forest.node_core[node] < widest else 0
+            near = active if forest.node_core[node] < widest else 0
             if forest.owners[node] != MIXED:
-                wanting &= unlike(forest.roots, start, forest.owners[node])
-            if wanting:
-                wanting = near_node(tree, leaf, tree, node, power, wanting, bounds, widest)
-            if wanting and not is_leaf(tree, node):
+                near &= unlike(forest.roots, start, forest.owners[node])
+            if near:
+                near = near_node(tree, leaf, tree, node, power, near, bounds, widest)
+            if near and not is_leaf(tree, node):
                 top = descend(tree, node, tree.centers[leaf], stack, top)
-            elif wanting:
-                for lane in each(wanting & (forest.node_core[node] < load(bounds, 0))):
+            elif near:
+                for lane in each(near & (forest.node_core[node] < load(bounds, 0))):
                     _scan(tree, forest, power, leaf, lane, tree.spans[node, 0], bounds)
-                asking, widest = load(forest.floors, start) < load(bounds, 0), widest_of(bounds)
-        for lane in each(asked):
+                active, widest = load(forest.floors, start) < load(bounds, 0), largest_bound(bounds)
+        for lane in each(searched):
             forest.floors[start + lane] = max(forest.floors[start + lane], bounds[lane])
 
 
@@ -124,5 +124,5 @@ def _scan(
     if better:
         reach, other = least(only(found, better))
         bounds[lane], forest.partners[point] = reach, tile * LANES + other
-        if just_above(reach) < ceiling:
-            forest.ceilings[root] = just_above(reach)
+        if next_above(reach) < ceiling:
+            forest.ceilings[root] = next_above(reach)
