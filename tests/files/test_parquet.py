@@ -52,3 +52,13 @@ def test_long_text_that_repeats_comes_in_small_parts(desk):
     with desk.open(path) as table:
         sizes = [part.columns["note"].nbytes for part in table.parts(["note"])]
     assert max(sizes) <= 1.01 * PART_BYTES < sum(sizes)
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_row_groups_are_cut_alike_with_and_without_a_dictionary_column(desk, nested):
+    kinds = pa.array(list("abcab")).dictionary_encode()
+    column = pa.StructArray.from_arrays([kinds], ["kind"]) if nested else kinds
+    table = pa.table({"x": [1.5, 2, 7, 3, 4], "kind": column})
+    parquet.write_table(table, desk.folder / "groups.parquet", row_group_size=2)
+    written = parquet.read_table(desk.label(desk.folder / "groups.parquet", "out.parquet"))
+    assert written["kind"].to_pylist() == column.to_pylist()

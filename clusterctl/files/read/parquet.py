@@ -1,11 +1,10 @@
-"""Parquet files, read in batches of the columns that are wanted, and written in row groups."""
+"""Parquet files, read in batches of the columns that are wanted."""
 
 import math
 from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import partial
-from itertools import chain, islice
-from typing import BinaryIO
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +19,6 @@ from clusterctl.files.read.typed import FEWEST_ROWS, PART_BYTES, TypedFile, part
 from clusterctl.files.store.budget import THREAD, Budget
 from clusterctl.files.store.spill import Shelf
 
-GROUP_BYTES = 16 << 20
 DECODER_BYTES = 5 << 20  # the most that Arrow holds for a column: a page and a dictionary, twice
 
 
@@ -70,7 +68,9 @@ class ParquetFile(TypedFile):
         """Where decoders for all columns would not fit in memory, bands of them take turns."""
         footer, threaded = reader.metadata, thread_count() > 1
         read = partial(reader.iter_batches, _batch_rows(reader, self._groups), use_threads=threaded)
-        if (count := math.ceil(_decoder_bytes(footer) / self._room)) < 2:
+        count = math.ceil(_decoder_bytes(footer) / self._room) or 1
+        # Arrow ends a batch with its row group if it reads a dictionary, so then all batches do.
+        if count == 1 and not any(map(_has_dictionary, self.schema.types)):
             yield from read(self._groups, wanted)
             return
         step = math.ceil(len(self._stored) / count)
@@ -83,29 +83,17 @@ class ParquetFile(TypedFile):
                 yield pa.record_batch(columns, names) if waiting else batches[0]
 
 
-def write_parquet(file: BinaryIO, batches: Iterable[pa.RecordBatch]) -> None:
-    """Write at least one batch, all of one schema."""
-    remaining = iter(batches)
-    first = next(remaining)
-    # Floats seldom repeat, and trying a dictionary on them doubles the time.
-    repeating = [field.name for field in first.schema if not pa.types.is_floating(field.type)]
-    with parquet.ParquetWriter(file, first.schema, use_dictionary=repeating) as writer:
-        group, size = [], 0
-        for batch in chain([first], remaining):
-            group.append(batch)
-            if (size := size + batch.get_total_buffer_size()) >= GROUP_BYTES:
-                writer.write_table(pa.Table.from_batches(group))
-                group, size = [], 0
-        if group:
-            writer.write_table(pa.Table.from_batches(group))
-
-
 def _shelved(batches: Iterable[pa.RecordBatch]) -> Shelf[pa.RecordBatch]:
     shelf: Shelf[pa.RecordBatch] = Shelf(0)
     for batch in batches:
         shelf.append(batch, 1)
     arrow.release()
     return shelf
+
+
+def _has_dictionary(kind: pa.DataType) -> bool:
+    inner = (kind.field(at).type for at in range(kind.num_fields))
+    return bool(pa.types.is_dictionary(kind)) or any(map(_has_dictionary, inner))
 
 
 def _decoder_bytes(footer: parquet.FileMetaData) -> int:
