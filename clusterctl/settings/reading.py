@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from clusterctl.errors import UsageError
 from clusterctl.settings.options import Settings, option
+
+DateOrder: TypeAlias = Literal["dmy", "mdy"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +23,9 @@ class Reading(Settings):
         None, "The character between cells. Detected if left out.", short="-d", metavar="CHAR"
     )
     decimal: Literal[".", ","] | None = option(None, "The decimal mark. Detected if left out.")
+    date_order: DateOrder | None = option(
+        None, "Whether 01/02/2024 has the day or the month first. Detected if left out."
+    )
     header: bool = option(False, "The first row is column names, even if they are numbers.")
     no_header: bool = option(False, "The first row is data, not column names.")
     skip_rows: int | None = option(

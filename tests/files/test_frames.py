@@ -1,6 +1,7 @@
 """A table in memory is read as the same data in a Parquet file is."""
 
 import datetime
+import json
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from pyarrow import parquet
 
 from clusterctl.errors import DataError
 from clusterctl.files import arrow
-from clusterctl.files.read.numbers import read_numbers
+from clusterctl.files.read.numbers import read_numbers, require_numbers
 from clusterctl.files.read.tables import is_table, open_table, table_of
 from clusterctl.settings.reading import Reading
 
@@ -93,3 +94,26 @@ def test_a_table_knows_whether_it_has_rows(desk):
     for content, empty in (("x,y\n,\n", True), ("x\n1\n", False), (rows[:0], True), (rows, False)):
         with desk.open(content) as table:
             assert table.is_empty == empty
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        json.dumps,
+        lambda row: np.array2string(np.array(row, float), max_line_width=20),
+        lambda row: "{" + ",".join("NULL" if v is None else str(v) for v in row) + "}",
+    ],
+)
+@pytest.mark.parametrize("odd", [[1, 2, 3], [1, None, 3], [1, 2], [], [1e200, 2, 3]])
+def test_lists_in_text_are_read_as_typed_lists_are(written, odd):
+    lists = [odd, [0.5, -1.25e-7, 3], None, [4, 5, 6]]
+    texts = ["" if row is None else written(row) for row in lists]
+    typed, text = (described(table_of(pa.table({"v": each})))["v"][2] for each in (lists, texts))
+    assert text == typed
+
+
+@pytest.mark.parametrize("odd", ["[1 ... 3]", "[1, 2, 3", "7", "[1, a, 3]", "[[1, 2], [3]]"])
+def test_a_cell_that_is_no_list_of_numbers_is_a_stray(odd):
+    cells = next(table_of(pa.table({"v": ["[1, 2, 3]", odd]})).parts(["v"])).read(["v"])
+    with pytest.raises(DataError, match=r"row 2.* is not a list of finite numbers"):
+        require_numbers(cells, "v", ())

@@ -185,10 +185,8 @@ def test_a_number_that_fits_both_marks_is_read_with_the_usual_one(desk, row, usu
 
 
 def test_a_few_values_that_add_up_are_not_a_total(desk):
-    refunds = [0] * 30 + [100, 150, 250]
-    assert (
-        desk.read("x,refund\n" + "".join(f"{n}.5,{r}\n" for n, r in enumerate(refunds))).rows == 33
-    )
+    rows = "".join(f"{n}.5,{refund}\n" for n, refund in enumerate([0] * 30 + [100, 150, 250]))
+    assert desk.read(f"x,refund\n{rows}").rows == 33
 
 
 def test_many_columns_of_text_are_parsed_as_few_are(desk):

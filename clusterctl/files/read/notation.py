@@ -4,6 +4,7 @@ The patterns suit both Python's `re` and Arrow's RE2.
 """
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -45,7 +46,9 @@ def _digits(mark: str) -> str:
 
 NUMBER = {mark: _dressed(_digits(mark)) for mark in ".,"}
 ZERO_PADDED = "^0[0-9]{2,}$"
-_PLAIN = re.compile(r"(?ai)[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)")
+_BARE = r"[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)"
+_PLAIN = re.compile(_BARE, re.ASCII | re.IGNORECASE)
+_LIST = rf"(?i)^[\[{{]\s*(?:{_BARE}|nan|null|none)[\s,\]}}]"
 
 
 def is_number(cell: str) -> bool:
@@ -89,6 +92,7 @@ def _needed_mark(columns: list[Array], *, wary: bool) -> str | None:
     such a comma groups thousands, and such a point may. A `wary` reader always doubts the point.
     """
     texts = [arrow.cast(column, pa.string()) for column in columns if arrow.is_text(column)]
+    texts = [each for each in texts if not holds_lists(each)]
     marked = [arrow.trim(each, PADDING) for each in texts if arrow.contains(each, ".,")]
     if not marked:
         return None
@@ -101,6 +105,12 @@ def _needed_mark(columns: list[Array], *, wary: bool) -> str | None:
     if beside_integers and commas >= MANY and not points:
         return "."
     return UNSURE if points and (wary or (beside_integers and points >= MANY)) else None
+
+
+def without_gaps(cells: Array, na: Sequence[str]) -> Array:
+    """Text without its padding, and null for every spelling of missing."""
+    cells = arrow.trim(arrow.cast(cells, pa.string()), PADDING)
+    return arrow.only(cells, ~arrow.is_in(cells, [*MISSING, *na]))
 
 
 def read_plain(cells: Array, decimal: str | None) -> Floats | None:
@@ -135,6 +145,33 @@ def read_dressed(cells: Array, decimal: str | None) -> tuple[Floats, Bools, froz
     units = arrow.replace(cells, f"[-+\u2212()0-9eE.,{_GROUPERS}]+", "", regex=True)
     found = frozenset(arrow.call("unique", units).to_pylist()) - {None}
     return np.where(negative, -sizes, sizes), doubtful, found
+
+
+def holds_lists(cells: Array) -> bool:
+    """Whether text holds lists of numbers, judging by its first cell that starts with a bracket."""
+    cells = arrow.cast(arrow.decoded(cells), pa.string())
+    starts = arrow.first_bytes(cells)
+    opened = (starts == ord("[")) | (starts == ord("{"))
+    if not opened.any():
+        return False
+    rows = np.flatnonzero(opened & (arrow.lengths(cells) > len("[]")))
+    return bool(len(rows) and arrow.matches(cells.slice(rows[0], 1), _LIST)[0])
+
+
+def read_lists(cells: Array) -> tuple[Array, Bools]:
+    """`[1, 2]`, NumPy's `[1 2]` and PostgreSQL's `{1,2}` as lists, and which cells are such."""
+    listed = arrow.matches(cells, r"^[\[{]") & arrow.matches(cells, r"[\]}]$")
+    inside = arrow.trim(cells, "[]{} \r\n")
+    offsets = np.append(0, np.cumsum(lengths := arrow.lengths(inside)))
+    spaced = arrow.between(bytes(arrow.contents(inside)).replace(b",", b" "), offsets)
+    lists = arrow.call("ascii_split_whitespace", arrow.only(spaced, listed & (lengths > 0)))
+    if (values := read_plain(lists.values, ".")) is None:
+        items = without_gaps(lists.values, ())
+        numeric = arrow.matches(items, f"(?i)^(?:{_BARE})$")
+        owners = arrow.to_ints(arrow.call("list_parent_indices", lists), null=0)
+        listed[owners[~numeric & arrow.present(items)]] = False
+        values = arrow.to_floats(arrow.only(items, numeric))
+    return arrow.only(pa.ListArray.from_arrays(lists.offsets, pa.array(values)), listed), listed
 
 
 def _hopeful(cells: Array) -> Bools:

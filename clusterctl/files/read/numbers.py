@@ -29,7 +29,9 @@ class Numbers:
 def read_numbers(cells: Cells, name: str, na: Sequence[str]) -> Numbers:
     """A column as numbers. `na` are further spellings of missing; numbers match by value."""
     column = arrow.decoded(cells.columns[name])
-    if arrow.is_text(column):
+    if arrow.is_text(column) and notation.holds_lists(column):
+        numbers = _from_written_lists(notation.without_gaps(column, na))
+    elif arrow.is_text(column):
         numbers = from_text(arrow.cast(column, pa.string()), cells.decimal, na)
     else:
         numbers = _from_typed(column)
@@ -91,7 +93,8 @@ def _cell(cells: Cells, name: str, row: int) -> str:
 
 def _diagnosis(cells: Cells, name: str, row: int) -> str:
     remedy = "Correct it, call it missing with --na, or leave the column out with -x"
-    if arrow.is_list(cells.columns[name]):
+    column = cells.columns[name]
+    if arrow.is_list(column) or (arrow.holds_text(column) and notation.holds_lists(column)):
         return "is not a list of finite numbers as long as the others. Leave the column out with -x"
     cell = _cell(cells, name, row).strip(notation.PADDING)
     if not notation.is_number(cell):
@@ -125,14 +128,20 @@ def _is_numeric(kind: pa.DataType) -> bool:
 def from_text(column: Array, decimal: str | None, na: Sequence[str]) -> Numbers:
     """Strings as numbers, however they are dressed."""
     if (values := notation.read_plain(column, decimal)) is None:
-        column = arrow.trim(column, notation.PADDING)
-        column = arrow.only(column, ~arrow.is_in(column, [*notation.MISSING, *na]))
+        column = notation.without_gaps(column, na)
         values = notation.read_plain(column, decimal)
     if values is not None:
         return _plain(values)
     values, doubtful, units = notation.read_dressed(column, decimal)
     strays = np.flatnonzero(np.isnan(values) & arrow.present(column))
     return Numbers(values, strays, int(doubtful.sum()), units)
+
+
+def _from_written_lists(column: Array) -> Numbers:
+    lists, listed = notation.read_lists(column)
+    numbers = _from_lists(lists)
+    others = np.flatnonzero(~listed & arrow.present(column))
+    return replace(numbers, strays=np.union1d(numbers.strays, others))
 
 
 def _from_lists(column: Array) -> Numbers:

@@ -19,7 +19,7 @@ from clusterctl.files.read.sources import Source, find_sources
 from clusterctl.files.read.typed import HeldTable, TypedFile, exact_type
 from clusterctl.files.store.budget import Budget
 from clusterctl.files.store.shards import Here, Shards
-from clusterctl.settings.reading import Reading
+from clusterctl.settings.reading import DateOrder, Reading
 from clusterctl.text import listed, quoted
 
 File: TypeAlias = TextFile | TypedFile
@@ -28,7 +28,7 @@ File: TypeAlias = TextFile | TypedFile
 class Table:
     """Files with the same columns, read one after another. The first sets order and dialect."""
 
-    def __init__(self, label: str, files: Sequence[File], na: Sequence[str], budget: Budget):
+    def __init__(self, label: str, files: Sequence[File], reading: Reading, budget: Budget):
         self.label, self.files, self.budget = label, files, budget
         self.remote: Shards[Table] | None = None  # its shards, once they are given to workers
         first = files[0]
@@ -37,7 +37,8 @@ class Table:
         self.find = Names(self.names, label)
         for file in files[1:]:
             _check_alike(first, file)
-        self._na = [self._scoped(code) for code in na]
+        self._na = [self._scoped(code) for code in reading.na]
+        self.date_order = reading.date_order
 
     @property
     def shards(self) -> Shards["Table"]:
@@ -134,7 +135,7 @@ def open_table(
         sources = find_sources(reading.data, stack, once=once)
         label = sources[0].label if len(sources) == 1 else uris.plain(str(reading.data))
         filled = [source for source in sources if source.magic] or sources
-        yield Table(label, [opened(source) for source in filled], reading.na, budget)
+        yield Table(label, [opened(source) for source in filled], reading, budget)
 
 
 def is_table(data: Any) -> bool:
@@ -149,6 +150,7 @@ def table_of(
     *,
     label: str = "the table",
     na: Sequence[str] = (),
+    date_order: DateOrder | None = None,
     usual_decimal: str | None = None,
 ) -> Table:
     """A pandas, Polars or Arrow table, with any `extra` arrays, series or lists as columns."""
@@ -164,7 +166,7 @@ def table_of(
     except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
         raise DataError(f"cannot read {label}: {'. '.join(map(str, error.args))}") from error
     file = HeldTable(Source(label, "", b"", piped=True), held, DecimalMark(usual=usual_decimal))
-    return Table(label, [file], na, Budget())
+    return Table(label, [file], Reading(na=tuple(na), date_order=date_order), Budget())
 
 
 def _check_alike(first: File, other: File) -> None:
