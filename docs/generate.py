@@ -34,22 +34,22 @@ ROOT_OPTIONS = {
 }
 
 
-def spelling(offer):
+def spelling(parameter):
     """`-k K`, `-q, --quiet`, `DATA`."""
-    name, option = offer.field.name, offer.option
+    name, option = parameter.field.name, parameter.option
     if option.positional:
         return name.upper()
     flags = ", ".join(filter(None, (option.short, flag(name))))
-    value = option.metavar or "|".join(choices(offer.field.type)) or "VALUE"
-    return flags if offer.field.type is bool else f"{flags} {value}"
+    value = option.metavar or "|".join(choices(parameter.field.type)) or "VALUE"
+    return flags if parameter.field.type is bool else f"{flags} {value}"
 
 
-def meaning(offer):
-    return offer.option.help + (f" Default: {offer.default}." if offer.default else "")
+def meaning(parameter):
+    return parameter.option.help + (f" Default: {parameter.default}." if parameter.default else "")
 
 
 def synopsis(command):
-    positional = [offer for offer in command.offers if offer.option.positional]
+    positional = [parameter for parameter in command.parameters if parameter.option.positional]
     words = [f"[{spelling(o)}]" if o.field.default is None else spelling(o) for o in positional]
     return " ".join(["clusterctl", command.name, "[OPTIONS]", *words])
 
@@ -89,9 +89,9 @@ def man_page(name, paragraphs, usage, middle, examples, see_also):
 
 
 def command_page(command):
-    options = [".SH OPTIONS"] if command.offers else []
-    offers = sorted(command.offers, key=lambda offer: heading_order(offer.heading))
-    for heading, group in groupby(offers, key=lambda offer: offer.heading):
+    options = [".SH OPTIONS"] if command.parameters else []
+    parameters = sorted(command.parameters, key=lambda parameter: heading_order(parameter.heading))
+    for heading, group in groupby(parameters, key=lambda parameter: parameter.heading):
         options += [f".SS {roff(heading)}", *tagged({spelling(o): meaning(o) for o in group})]
     name, usage = f"clusterctl-{command.name}", synopsis(command)
     return man_page(name, command.paragraphs, usage, options, command.examples, ["clusterctl"])
@@ -110,8 +110,8 @@ def main_page(commands):
     return man_page("clusterctl", [ABOUT, STREAMS], usage, middle, EXAMPLES, pages)
 
 
-def option_table(offers):
-    cells = [(f"`{spelling(offer)}`", meaning(offer)) for offer in offers]
+def option_table(parameters):
+    cells = [(f"`{spelling(parameter)}`", meaning(parameter)) for parameter in parameters]
     rows = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in cells]
     return ["| Option | Meaning |", "|---|---|", *rows, ""] if rows else []
 
@@ -122,15 +122,15 @@ def reference(commands):
     lines += [*(f"| {status} | {text} |" for status, text in STATUSES.items()), ""]
     shared = {}
     for command in commands:
-        common = [offer for offer in command.offers if offer.group in command.shared]
-        shared |= {meaning(offer): offer for offer in common}
-        flags = [flag(offer.field.name) for offer in common if not offer.option.positional]
+        common = [each for each in command.parameters if each.group in command.shared]
+        shared |= {meaning(parameter): parameter for parameter in common}
+        flags = [flag(each.field.name) for each in common if not each.option.positional]
         lines += [f"## {command.name}", "", "\n\n".join(command.paragraphs), ""]
         lines += ["```text", synopsis(command), "", *command.examples, "```", ""]
-        lines += option_table([offer for offer in command.offers if offer not in common])
+        lines += option_table([each for each in command.parameters if each not in common])
         if flags:
             lines += [f"[Shared options](#shared-options): `{'` `'.join(flags)}`", ""]
-    in_order = sorted(shared.values(), key=lambda offer: heading_order(offer.heading))
+    in_order = sorted(shared.values(), key=lambda parameter: heading_order(parameter.heading))
     return "\n".join([*lines, "## Shared options", "", *option_table(in_order)])
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+os.environ["CLUSTERCTL_DEBUG"] = "1"  # so that an unforeseen error shows its traceback
 
 COMMAND = [sys.executable, "-m", "clusterctl"]
 

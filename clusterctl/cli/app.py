@@ -4,14 +4,14 @@ Typer has no option groups, but it reads a command through `inspect.signature`, 
 shown to it as a flat signature in which None means "not typed".
 """
 
+import inspect
 import signal
 from collections.abc import Callable, Sequence
-from inspect import Parameter, Signature
 from typing import Annotated, Any, Literal, get_args
 
 import typer
 
-from clusterctl.cli.command import Command, Offer, command_names, load_command
+from clusterctl.cli.command import Command, Parameter, command_names, load_command
 from clusterctl.cli.signals import die_of
 from clusterctl.settings.options import choices, flag
 
@@ -100,38 +100,41 @@ def _flattened(command: Command) -> Callable[..., None]:
         except BrokenPipeError:  # here, before Typer turns it into status 1
             die_of(signal.SIGPIPE)
 
-    run.__signature__ = Signature(list(map(_parameter, command.offers)))  # type: ignore[attr-defined]
+    signature = inspect.Signature(list(map(_declared, command.parameters)))
+    run.__signature__ = signature  # type: ignore[attr-defined]
     return run
 
 
-def _parameter(offer: Offer) -> Parameter:
-    name, option = offer.field.name, offer.option
+def _declared(parameter: Parameter) -> inspect.Parameter:
+    name, option = parameter.field.name, parameter.option
     if option.positional:
         default = typer.Argument(
-            None if offer.field.default is None else ...,
+            None if parameter.field.default is None else ...,
             help=option.help,
             metavar=name.upper(),
             show_default=False,
-            rich_help_panel=offer.heading,
+            rich_help_panel=parameter.heading,
         )
     else:
         default = typer.Option(
-            False if offer.field.type is bool else None,
+            False if parameter.field.type is bool else None,
             *filter(None, (option.short, flag(name))),
-            help=option.help + (f" [default: {offer.default}]" if offer.default else ""),
+            help=option.help + (f" [default: {parameter.default}]" if parameter.default else ""),
             metavar=option.metavar,
             show_default=False,
-            rich_help_panel=offer.heading,
+            rich_help_panel=parameter.heading,
         )
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=_typed_as(offer))
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=_typed_as(parameter)
+    )
 
 
-def _typed_as(offer: Offer) -> Any:
+def _typed_as(parameter: Parameter) -> Any:
     """The type that Typer parses. Bounds are left to the dataclass, as Typer's let NaN through."""
-    declared = offer.field.type
-    if offer.option.repeatable:
+    declared = parameter.field.type
+    if parameter.option.repeatable:
         return list[str] | None
-    if offer.option.parse:
+    if parameter.option.parse:
         return str | None
     if allowed := choices(declared):
         return Literal[allowed] | None

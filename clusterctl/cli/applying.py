@@ -1,27 +1,30 @@
 """What predict, proba and score share: streaming a table through a saved model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from clusterctl.cli.layout import Grid, Part, Share, counted
-from clusterctl.cli.outputs import PREVIEW_HINT, drawn_rows, open_checked, previewing, write_picture
+from clusterctl.cli.deliver import write_picture
+from clusterctl.cli.destinations import PREVIEW_HINT, previewing
+from clusterctl.cli.running import opened
 from clusterctl.cli.screen import screen
-from clusterctl.cli.summary import about_clusters, sizes_record, skipped_warning
+from clusterctl.cli.summary import about_clusters, sizes_record
 from clusterctl.core.arrays import NOISE, Columns, Floats
 from clusterctl.core.drift import Change, Tally, compare, tally
 from clusterctl.core.model import Model
-from clusterctl.errors import DriftError
-from clusterctl.features.dataset import read_dataset
+from clusterctl.errors import DataError, DriftError
+from clusterctl.features.plan import Needs
 from clusterctl.files.models import SavedModel
 from clusterctl.files.read.tables import Table
 from clusterctl.files.write.reports import write_json
-from clusterctl.files.write.rows import Applied, apply_model, check_labelling
+from clusterctl.files.write.rows import Applied, apply_model
+from clusterctl.fitting.training import Training, skipped_warning
 from clusterctl.settings.applying import OutlierSettings
 from clusterctl.settings.jobs import Options
+from clusterctl.text import Grid, Part, Share, counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,14 +63,18 @@ def apply_saved(
     labelling, plot = options.labelling, options.plotting.plot
     suffixes = list(labeller(saved, saved.digest.mean[None]))
     watched = max_drift is not None or not screen.quiet or bool(options.summarising.summary)
-    with open_checked(options, once=plot is None) as table:
-        check_labelling(table, labelling, suffixes)
+    with opened(options, suffixes, saved.features, once=plot is None) as table:
+        if table.is_empty and max_drift is not None:
+            raise DataError(f"{table.label} has no rows to check for drift, so nothing was written")
+        if table.is_empty:
+            screen.warn(f"{table.label} has no rows")
         write_picture(plot, partial(_picture, options, table, saved, labeller, outlier_rate))
         applied = apply_model(
             table,
             saved.features,
             partial(_label, saved, labeller, suffixes, outlier_rate if watched else None),
             labelling,
+            width=len(suffixes),
             preview=previewing(labelling.output),
             progress=screen.progress_beside_rows(labelling.output),
         )
@@ -131,7 +138,7 @@ def _summarise(
             f"Outliers: {batch.outliers:,} ({batch.outliers / labelled:.1%}),"
             f" against {outlier_rate:.1%} of the training rows."
         )
-    parts += about_clusters(model.clusters, batch.sizes, None, names, saved.digest.shares)
+    parts += about_clusters(model.clusters, batch.sizes, None, saved.features, saved.digest.shares)
     parts += _about_drift(changes, names)
     screen.show([*parts, PREVIEW_HINT] if previewing(options.labelling.output) else parts)
     return changes
@@ -168,7 +175,9 @@ def _picture(
 ) -> "Figure":
     from clusterctl.plots.applied import applied_picture
 
-    dataset = read_dataset(table, options.choosing, features=saved.features)
-    rows, model = drawn_rows(dataset.blocks).rows, saved.parameters
+    training = Training(
+        table, replace(options, previous=saved, given=frozenset()), Needs(gaps=True)
+    )
+    rows, model = training.drawn().rows, saved.parameters
     new = labeller(saved, rows) | (scores(saved, rows, outlier_rate) if model.score_name else {})
-    return applied_picture(model, rows, saved.features.captions, new, dataset.blocks.count)
+    return applied_picture(model, rows, saved.features.captions, new, training.dataset.blocks.count)

@@ -15,7 +15,7 @@ from clusterctl.settings.options import Option, Settings, flag
 
 
 @dataclass(frozen=True)
-class Offer:
+class Parameter:
     """One option of one command."""
 
     group: type[Settings]
@@ -81,11 +81,11 @@ class Command:
         return [line.removeprefix("$ ") for line in lines if line.startswith("$ ")]
 
     @property
-    def offers(self) -> list[Offer]:
+    def parameters(self) -> list[Parameter]:
         """Its own options, then the shared ones. A class's own fields precede inherited ones."""
-        own = [group for group in self._parameters().values() if group is not Options]
+        own = [group for group in self._groups().values() if group is not Options]
         return [
-            Offer(group, field)
+            Parameter(group, field)
             for group in (*own, *self.shared)
             for field in sorted(fields(group), key=lambda field: _rank(group, field, own))
             if field.name not in self.without
@@ -95,24 +95,39 @@ class Command:
         """Call the function with whole settings, made from the options that were typed."""
         known, previous = dict(typed), None
         if self.kind and "align_to" in typed:
-            from clusterctl.cli.continuing import inherited_settings, previous_model
+            from clusterctl.fitting.continuing import inherited_settings, previous_model
 
             if previous := previous_model(typed["align_to"], typed.get("save_model"), self.kind):
                 known = inherited_settings(previous) | known
-        offers = [offer for offer in self.offers if offer.field.name in known]
+        set_here = [each for each in self.parameters if each.field.name in known]
 
         def build(group: Any) -> Any:
             if group is Options:
                 built = {f.name: build(f.type) for f in fields(Options) if is_dataclass(f.type)}
-                return Options(**built, given=frozenset(typed), previous=previous)
-            mine = [offer for offer in offers if issubclass(group, offer.group)]
+                return Options(
+                    **built, **self._paths(typed), given=frozenset(typed), previous=previous
+                )
+            mine = [each for each in set_here if issubclass(group, each.group)]
             return group(**{each.field.name: each.value(known[each.field.name]) for each in mine})
 
-        arguments = {name: build(group) for name, group in self._parameters().items()}
+        arguments = {name: build(group) for name, group in self._groups().items()}
         _obey(build(Running))
         self.function(**arguments)
 
-    def _parameters(self) -> dict[str, Any]:
+    def _paths(self, typed: Mapping[str, Any]) -> dict[str, Any]:
+        """The `inputs` and `outputs` of `Options`."""
+        inputs, outputs = {}, {}
+        for each in self.parameters:
+            name, option, path = each.field.name, each.option, typed.get(each.field.name)
+            if option.positional:
+                inputs[name.upper()] = path or "-"
+            elif path is not None and option.metavar in ("MODEL", "START"):
+                inputs[flag(name)] = path
+            elif path is not None and option.metavar == "FILE":
+                outputs[option.short or flag(name)] = path
+        return {"inputs": inputs, "outputs": outputs}
+
+    def _groups(self) -> dict[str, Any]:
         hints = get_type_hints(self.function)
         return {name: group for name, group in hints.items() if name != "return"}
 

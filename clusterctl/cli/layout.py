@@ -1,48 +1,9 @@
-"""Lines and tables for people to read. Whatever a user's text holds, it is shown as text."""
+"""Printing lines and tables. Whatever a user's text holds, it is shown as text."""
 
-import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Any, TextIO
+from collections.abc import Iterable
+from typing import TextIO
 
-from clusterctl.text import harmless
-
-
-@dataclass(frozen=True)
-class Grid:
-    """A table of text, numbers and None."""
-
-    header: Sequence[str]
-    rows: Sequence[Sequence[Any]]
-    title: str = ""
-
-
-Part = str | Grid
-
-
-class Share(float):
-    """A number that reads best as a percentage."""
-
-
-def readable(value: Any) -> str:
-    """A cell as a person would write it: about four figures, and no exponent if it is everyday."""
-    if value is None or (isinstance(value, Real) and math.isnan(value)):
-        return ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, Share):
-        return f"{value:.1%}"
-    if isinstance(value, Integral):
-        return f"{value:,}"
-    if isinstance(value, Real):
-        return f"{value:,.1f}" if 1000 <= abs(float(value)) < 1e12 else f"{value:.4g}"
-    return harmless(str(value))
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 row`, `1,200 rows`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+from clusterctl.text import Grid, Part, harmless, readable
 
 
 def print_parts(parts: Iterable[Part], stream: TextIO) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from clusterctl.cli.layout import Part, print_parts
-from clusterctl.text import harmless
+from clusterctl.cli.layout import print_parts
+from clusterctl.text import Part, harmless
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from clusterctl.cli.layout import Grid, Part, Share, counted, readable
+from clusterctl.core.alignment import Alignment
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.model import Model
 from clusterctl.core.scaling import Scaling
 from clusterctl.features.dataset import Dataset
 from clusterctl.features.features import Features
-from clusterctl.text import listed
+from clusterctl.files.uris import plain
+from clusterctl.text import Grid, Part, Share, listed, readable
 
 MOST_CLUSTERS = 40
 FEW_CLUSTERS = 10
@@ -61,15 +62,28 @@ def about_fit(fit: Mapping[str, Any]) -> str:
     return f"Fit: {', '.join(facts)}."
 
 
+def about_alignment(alignment: Alignment, path: str) -> str:
+    """What appeared, vanished and moved."""
+    events = [
+        f"{verb}: {listed(numbers)}"
+        for verb, numbers in (("appeared", alignment.appeared), ("vanished", alignment.vanished))
+        if len(numbers)
+    ]
+    return (
+        f"Aligned to {plain(path)}: {'; '.join(events) or 'no cluster appeared or vanished'}."
+        f" It would label {alignment.moved_share:.2%} of the rows differently."
+    )
+
+
 def about_clusters(
     clusters: Ints,
     sizes: Ints,
     model: Model | None,
-    names: Sequence[str],
+    features: Features,
     training_shares: Floats | None = None,
 ) -> list[Part]:
     """The k + 1 sizes (noise first), beside what the model says of each cluster."""
-    details = model.per_cluster() if model else {}
+    details, names = model.per_cluster() if model else {}, features.captions
     beside = [(name, values) for name, values in details.items() if values.ndim == 1]
     centres = [(name, values) for name, values in details.items() if values.ndim == 2][:1]
     below: list[Part] = []
@@ -123,13 +137,6 @@ def features_record(dataset: Dataset, scaling: Scaling) -> dict[str, Any]:
 def sizes_record(clusters: Ints, sizes: Ints) -> dict[str, Any]:
     """The k + 1 sizes, for a JSON summary."""
     return {"clusters": clusters, "sizes": sizes[1:], "noise": sizes[0]}
-
-
-def skipped_warning(skipped: int, rows: int) -> list[str]:
-    """The warning that some rows have empty new cells, if any do."""
-    if not skipped:
-        return []
-    return [f"{skipped:,} of {counted(rows, 'row')} were skipped, for missing values"]
 
 
 def _headed(heads: Sequence[str], values: Floats) -> list[list[Any]]:

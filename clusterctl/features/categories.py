@@ -19,6 +19,10 @@ class Categories:
     codes: Ints  # one for each row; -1 for an empty cell
     names: tuple[str, ...]
 
+    def take(self, kept: Bools) -> "Categories":
+        """Some of the rows."""
+        return Categories(self.codes[kept], self.names)
+
 
 def categorise(column: Array, na: Sequence[str], limit: int | None) -> Categories | None:
     """One part's cells for `merged`, unless more than `limit` differ. `NA` is a name."""

@@ -1,12 +1,13 @@
 """From a table to blocks: survey the columns, choose the features, keep the usable rows."""
 
-from collections import ChainMap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.blocks import Blocks
@@ -16,27 +17,16 @@ from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError
 from clusterctl.features.categories import Categories, merged
 from clusterctl.features.features import Features
-from clusterctl.features.plan import Needs, NoFeaturesError, Plan
-from clusterctl.features.survey import MAX_LEVELS, Survey, survey_table
+from clusterctl.features.plan import Needs, Plan
+from clusterctl.features.survey import Survey, survey_table
 from clusterctl.features.usable import UsableRows
 from clusterctl.files.read.numbers import cell_error, check_units, require_numbers
 from clusterctl.files.read.parts import Part
 from clusterctl.files.read.tables import Table
 from clusterctl.files.store.budget import COLUMN
 from clusterctl.files.store.shards import Shards, blocks_of
-from clusterctl.files.text import as_text
 from clusterctl.settings.features import Choosing
 from clusterctl.text import quoted
-
-__all__ = [
-    "Categories",
-    "Dataset",
-    "Needs",
-    "NoFeaturesError",
-    "read_dataset",
-    "read_labels",
-    "rows_as_text",
-]
 
 LABEL_BYTES = 48  # for each row of a carried column, while its parts are merged
 
@@ -51,7 +41,6 @@ class Dataset:
     left_out: dict[str, str]  # the reason for each column that is not a feature
     missing_share: Floats  # of each feature, before skipping or filling
     carried: dict[str, Categories]  # of the usable rows, by the name that was asked for
-    text: dict[str, Categories]  # with Needs.text: the other columns that have few values
     warnings: tuple[str, ...]
     shards: Shards[UsableRows]  # what `blocks` is made of
 
@@ -61,14 +50,32 @@ class Dataset:
         return self.rows - self.blocks.count
 
     @cached_property
-    def skipped(self) -> Ints:
-        """Their positions, for a method that holds every row."""
-        return np.flatnonzero(~np.concatenate(_masks(self.shards)))
+    def positions(self) -> Ints:
+        """Where in the table each row of `blocks` is, for a method that holds every row."""
+        return np.flatnonzero(np.concatenate(_masks(self.shards)))
 
     @property
-    def has_embedding(self) -> bool:
-        """Whether any column is a list of numbers."""
-        return bool(self.features.embeddings)
+    def skipped(self) -> Ints:
+        """Where the other rows are."""
+        return np.delete(np.arange(self.rows), self.positions)
+
+    def subset(self, kept: Bools) -> "Dataset":
+        """The dataset in which only these of the usable rows are usable."""
+        counts = self.shards.fetch(attrgetter("count"))
+        masks = np.split(kept, np.cumsum(counts)[:-1])
+        shards = self.shards.map(UsableRows.subset, masks)
+        return replace(
+            self,
+            blocks=blocks_of(shards, [int(mask.sum()) for mask in masks], self.features.width),
+            carried={name: column.take(kept) for name, column in self.carried.items()},
+            shards=shards,
+        )
+
+    def spread(self, values: NDArray[Any], absent: Any) -> NDArray[Any]:
+        """A value for each row of the table, from those of the usable rows."""
+        every = np.full((self.rows, *values.shape[1:]), absent, values.dtype)
+        every[self.positions] = values
+        return every
 
 
 def read_dataset(
@@ -83,16 +90,16 @@ def read_dataset(
     """Read a table for a fit, in one pass. `features`, from a saved model, replaces the choice."""
     plan = Plan(table, choosing, needs, weights, features)
     carried = list(plan.carried.values())
-    survey = survey_table(table, plan.numeric, carried, text=needs.text, progress=progress)
+    survey = survey_table(table, plan.numeric, carried, text=False, progress=progress)
     if not survey.rows:
         raise DataError(f"{table.label} has no rows")
     own = plan.features(survey)
     _check_cells(table, survey, own)
     if plan.weights:
         _check_weights(table, survey, plan.weights)
-    warnings = (*table.warnings, *plan.warnings(survey, own))
+    warnings = tuple(plan.warnings(survey, own))
     _check_room(table, survey.rows, own.width, needs)
-    categories = survey.each(attrgetter("categories")) if carried or needs.text else []
+    categories = survey.each(attrgetter("categories")) if carried else []
     # A worker's pieces stay whole, in case it has to do this again.
     convert = partial(UsableRows, features=own, weights=plan.weights, consume=not table.remote)
     shards = survey.shards.map(convert)
@@ -102,19 +109,16 @@ def read_dataset(
         own = replace(own, missing="mean", fill=tuple(means.tolist()))
         shards = shards.map(partial(UsableRows.mapped, transform=partial(_filled, own)))
     kept = np.concatenate(_masks(shards)) if categories else np.empty(0, bool)
-    found = {
-        name: merged([each[name] for each in categories], kept)
-        for name in (table.names if categories else ())
-        if (name not in own.columns and all(name in each for each in categories)) or name in carried
-    }
     return Dataset(
         replace(features, missing=own.missing) if features else own,
         blocks_of(shards, counts, own.width),
         survey.rows,
         {name: plan.left_out[name] for name in table.names if name in plan.left_out},
         gaps / survey.rows,
-        {asked: found[name] for asked, name in plan.carried.items()},
-        {n: c for n, c in found.items() if n not in carried and len(c.names) <= MAX_LEVELS},
+        {
+            asked: merged([each[name] for each in categories], kept)
+            for asked, name in plan.carried.items()
+        },
         warnings,
         shards,
     )
@@ -129,24 +133,6 @@ def read_labels(table: Table, names: Sequence[str]) -> list[Categories]:
     return [merged([each[name] for each in categories], every) for name in own]
 
 
-def rows_as_text(table: Table, dataset: Dataset, positions: Iterable[int]) -> list[dict[str, str]]:
-    """Every cell of the usable rows at these positions. No other row is parsed."""
-    rows = np.delete(np.arange(dataset.rows), dataset.skipped)[list(positions)]
-    starts = np.cumsum([0, *map(len, _masks(dataset.shards))])
-
-    def cells_in(job: tuple[Part, int, int]) -> dict[int, dict[str, str]]:
-        part, start, stop = job
-        if not len(here := rows[(start <= rows) & (rows < stop)]):
-            return {}
-        columns = part.only(here - start).read(table.names).columns
-        texts = {name: as_text(column).to_pylist() for name, column in columns.items()}
-        return {row: {n: texts[n][at] or "" for n in texts} for at, row in enumerate(here.tolist())}
-
-    jobs = zip(table.parts(table.names), starts, starts[1:], strict=False)
-    found = ChainMap(*in_parallel(cells_in, jobs))
-    return [found[row] for row in rows.tolist()]
-
-
 def _check_room(table: Table, rows: int, width: int, needs: Needs) -> None:
     each = needs.row_bytes + width * needs.cell_bytes + len(needs.carried) * LABEL_BYTES
     remedy = "use fewer rows. fit-gmm (without --truth), kmeans and select-k take any number"
@@ -156,16 +142,12 @@ def _check_room(table: Table, rows: int, width: int, needs: Needs) -> None:
 
 
 def _check_cells(table: Table, survey: Survey, features: Features) -> None:
-    for name in features.columns:
-        tally, width = survey.tallies[name], features.embeddings.get(name)
-        if (
-            tally.strays
-            or (tally.low <= tally.high and tally.widths != ({width} if width else set()))
-            or (name in features.log and tally.low <= -1)
-            or (features.missing == "error" and tally.numbers < survey.rows)
-        ):
+    for encoder in features.encoders:
+        tally = survey.tallies[encoder.column]
+        gappy = features.missing == "error" and tally.numbers < survey.rows
+        if gappy or not encoder.accepts(tally):
             _locate(table, features.columns, features.read)
-        check_units(name, tally.units)
+        check_units(encoder.column, tally.units)
 
 
 def _check_weights(table: Table, survey: Survey, name: str) -> None:

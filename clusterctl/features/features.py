@@ -1,18 +1,22 @@
-"""How a table's cells become rows of numbers.
+"""How a table's cells become rows of numbers: an encoder for each column, and a rule for gaps.
 
 It is saved with the model, so new rows are matched by name and cannot be read another way.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise, starmap
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Bools, Floats
 from clusterctl.errors import DataError
-from clusterctl.files.read.numbers import cell_error, read_floats, require_numbers
+from clusterctl.features.encoders import Embedding, Encoder, Number
+from clusterctl.files.read.numbers import read_floats
 from clusterctl.files.read.parts import MAX_COLUMNS, Cells, Part
 from clusterctl.files.read.tables import Table
 
@@ -23,88 +27,105 @@ Missing = Literal["skip", "error", "mean", "marginalize"]
 class Features:
     """The columns to cluster, and what is done to them."""
 
-    columns: tuple[str, ...]
-    log: tuple[str, ...] = ()  # the columns replaced by log(1+x)
+    encoders: tuple[Encoder, ...]
     missing: Missing = "skip"
     fill: tuple[float, ...] = ()  # each feature's mean, if gaps take that
-    na: dict[str, tuple[str, ...]] = field(default_factory=dict)  # each column's codes for missing
-    embeddings: dict[str, int] = field(default_factory=dict)  # the width of each column of lists
+    decimal: Literal[".", ","] | None = None  # for new text that does not show its own mark
 
     def __post_init__(self) -> None:
         if not self.columns or len(set(self.columns)) < len(self.columns):
             raise DataError("the features need at least one column, and none twice")
-        if not {*self.log, *self.na, *self.embeddings} <= set(self.columns):
-            raise DataError("the features' log, na and embeddings may name only their columns")
-        if min(self.embeddings.values(), default=1) < 1 or self.width > MAX_COLUMNS:
+        if self.width > MAX_COLUMNS:
             raise DataError(f"there must be from 1 to {MAX_COLUMNS:,} features")
         expected = self.width if self.missing == "mean" else 0
         if len(self.fill) != expected or not all(map(math.isfinite, self.fill)):
             raise DataError(f"the features need {expected} finite fill values")
 
-    @property
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that a table must have."""
+        return tuple(each.column for each in self.encoders)
+
+    @cached_property
     def width(self) -> int:
         """How many features there are."""
-        return len(self.columns) + sum(width - 1 for width in self.embeddings.values())
+        return sum(each.width for each in self.encoders)
 
     @property
     def names(self) -> tuple[str, ...]:
         """A name for each feature: the column's, or `vector[0]` and so on."""
-        return tuple(
-            f"{name}[{at}]" if name in self.embeddings else name
-            for name in self.columns
-            for at in range(self.embeddings.get(name, 1))
-        )
+        return tuple(name for each in self.encoders for name in each.names)
 
     @property
     def captions(self) -> tuple[str, ...]:
         """The names, for showing beside values: `log(1+spend)` where that is what they are."""
-        names = self.names
-        return tuple(
-            f"log(1+{name})" if column in self.log else name
-            for column, span in self.spans.items()
-            for name in names[span]
-        )
+        return tuple(name for each in self.encoders for name in each.captions)
 
-    @property
+    @cached_property
     def spans(self) -> dict[str, slice]:
         """Where each column lies among the features."""
-        spans, start = {}, 0
-        for name in self.columns:
-            spans[name] = slice(start, start := start + self.embeddings.get(name, 1))
-        return spans
+        ends = accumulate((each.width for each in self.encoders), initial=0)
+        return dict(zip(self.columns, starmap(slice, pairwise(ends)), strict=True))
+
+    @property
+    def numeric(self) -> tuple[str, ...]:
+        """The columns whose cells are numbers."""
+        return tuple(each.column for each in self.encoders if each.numeric)
+
+    @property
+    def log(self) -> tuple[str, ...]:
+        """The columns that are replaced by log(1+x)."""
+        return tuple(each.column for each in self.encoders if isinstance(each, Number) and each.log)
+
+    @property
+    def na(self) -> dict[str, tuple[str, ...]]:
+        """The columns that have codes for missing, with those codes."""
+        return {each.column: each.na for each in self.encoders if each.na}
+
+    @property
+    def embeddings(self) -> dict[str, int]:
+        """The length of each column of lists."""
+        return {each.column: each.length for each in self.encoders if isinstance(each, Embedding)}
+
+    def encodes_like(self, other: "Features") -> bool:
+        """Whether both give a complete row the same numbers."""
+        ours, theirs = ([e.changed(na=()) for e in each.encoders] for each in (self, other))
+        return ours == theirs
+
+    def reads_like(self, other: "Features") -> bool:
+        """Whether both also use the same rows, and treat their gaps alike."""
+        return replace(self, decimal=None) == replace(other, decimal=None)
 
     def matched(self, table: Table) -> "Features":
         """The same features under this table's spelling of their names, with its --na too."""
-        own = {name: table.find.require(name, "(the model needs it)") for name in self.columns}
-        na = {own[name]: (*self.na.get(name, ()), *table.na(own[name])) for name in own}
-        return replace(
-            self,
-            columns=tuple(own.values()),
-            log=tuple(own[name] for name in self.log),
-            na={name: codes for name, codes in na.items() if codes},
-            embeddings={own[name]: width for name, width in self.embeddings.items()},
-        )
+
+        def respelt(encoder: Encoder) -> Encoder:
+            name = table.find.require(encoder.column, "(the model needs it)")
+            return encoder.changed(column=name, na=(*encoder.na, *table.na(name)))
+
+        return replace(self, encoders=tuple(map(respelt, self.encoders)))
 
     def read(self, part: Part) -> Floats:
         """m × d, with NaN for gaps. Any cell that cannot be used is an error that shows it."""
-        cells = part.read(self.columns, self.columns)
-        if not (self.log or self.embeddings or self.missing == "error"):
-            names, rows = read_floats(cells, {name: self.na.get(name, ()) for name in self.columns})
+        cells = part.read(self.columns, self.numeric)
+        if self._plain:
+            names, rows = read_floats(cells, {each.column: each.na for each in self.encoders})
             if len(names) == len(self.columns):
                 return rows
-        return self.assemble([self._checked(cells, name) for name in self.columns])
+        return self.encode([self._values(cells, each) for each in self.encoders])
 
-    def assemble(self, columns: Sequence[Floats]) -> Floats:
-        """m × d, from the numbers of each column."""
-        if self.embeddings:
-            rows = np.empty((len(columns[0]), self.width), order="F")
-            for span, values in zip(self.spans.values(), columns, strict=True):
-                rows[:, span] = values if values.ndim == 2 else values[:, None]
-        else:
-            rows = np.array(columns).T
-        for span in map(self.spans.__getitem__, self.log):
-            np.log1p(rows[:, span], out=rows[:, span])
+    def encode(self, columns: Sequence[Floats]) -> Floats:
+        """m × d, from the values of each column."""
+        rows = np.empty((len(columns[0]), self.width), order="F")
+        for encoder, values in zip(self.encoders, columns, strict=True):
+            rows[:, self.spans[encoder.column]] = encoder.encode(values)
         return rows
+
+    def decode(self, rows: Floats) -> dict[str, NDArray[Any]]:
+        """m × d features as the file would hold them, with a column for each number of a list."""
+        decoded = (each.decode(rows[:, self.spans[each.column]]) for each in self.encoders)
+        vectors = (np.ascontiguousarray(vector) for each in decoded for vector in each.T)
+        return dict(zip(self.names, vectors, strict=True))
 
     def usable(self, rows: Floats) -> tuple[Floats, Bools, Floats]:
         """The rows that can be clustered, which they are, and each feature's count of gaps."""
@@ -116,21 +137,15 @@ class Features:
         filled = np.where(gaps, self.fill, rows) if self.missing == "mean" else rows
         return filled.T.compress(kept, axis=1).T, kept, gaps.sum(axis=0, dtype=np.float64)
 
-    def _checked(self, cells: Cells, name: str) -> Floats:
-        values = require_numbers(cells, name, self.na.get(name, ()))
+    @cached_property
+    def _plain(self) -> bool:
+        """Whether the features are the cells as they stand, so all can be read at once."""
+        bare = all(each == Number(column=each.column) for each in self.encoders)
+        return bare and self.missing != "error"
 
-        def refuse(wrong: Bools, problem: str) -> None:
-            if wrong.any():
-                raise cell_error(cells, name, int(np.nonzero(wrong)[0][0]), problem)
-
-        width = self.embeddings.get(name)
-        if values.shape[1:] != ((width,) if width else ()):
-            refuse(
-                ~np.isnan(values), f"is not a {f'list of {width} numbers' if width else 'number'}"
-            )
-            values = np.full(cells.count, np.nan)
-        if name in self.log:
-            refuse(values <= -1, "has no log(1+x). Take the column out of --log")
+    def _values(self, cells: Cells, encoder: Encoder) -> Floats:
+        values = encoder.read(cells)
         if self.missing == "error":
-            refuse(np.isnan(values), "is missing. Fill it, or fit with --missing skip or mean")
+            remedy = "Fill it, or fit with --missing skip or mean"
+            encoder.refuse(cells, np.isnan(values), f"is missing. {remedy}")
         return values

@@ -1,10 +1,12 @@
 """The options' say in the choice of features: before the table is read, and after."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from clusterctl.errors import DataError, UsageError
 from clusterctl.features import choosing as rules
 from clusterctl.features.codes import check_codes
+from clusterctl.features.encoders import Embedding, Encoder, Number
 from clusterctl.features.features import Features, Missing
 from clusterctl.features.survey import Survey
 from clusterctl.features.totals import check_totals
@@ -12,6 +14,8 @@ from clusterctl.files.read.tables import Table
 from clusterctl.files.text import shown
 from clusterctl.settings.features import Choosing
 from clusterctl.text import listed, quoted
+
+MARKS: dict[str | None, Literal[".", ","]] = {".": ".", ",": ","}
 
 
 class NoFeaturesError(DataError):
@@ -25,10 +29,10 @@ class Needs:
     gaps: bool = False  # the method can marginalise, so rows may keep their NaN
     geographic: bool = False  # the features are latitude and longitude, in that order
     carried: tuple[str, ...] = ()  # columns to return as categories, and never to cluster
-    text: bool = False  # also return every other column that has few distinct values
     # The peak memory of a method that holds every row: for each row, and for each of its features.
     row_bytes: int = 0
     cell_bytes: int = 0
+    auto_scale: bool = True  # otherwise `--scale auto` means none
 
 
 class Plan:
@@ -67,11 +71,6 @@ class Plan:
             return self.saved
         if not self.named:
             self.left_out |= rules.unsuitable(self.table, survey, self.candidates)
-        elif self.needs.text:
-            reasons = rules.unsuitable(self.table, survey, self.candidates)
-            self.left_out |= {
-                n: why for n, why in reasons.items() if why in (rules.TEXT, rules.MIXED)
-            }
         names = self._remaining(self.candidates)
         for name in names:
             if (
@@ -87,13 +86,8 @@ class Plan:
                 reason = self.left_out.get(group[0], "not chosen")
                 raise DataError(f"--log names {group[0]!r}, which is not a feature ({reason})")
         logged = {name for group in self.logged for name in group}
-        return Features(
-            tuple(names),
-            tuple(name for name in names if name in logged),
-            missing,
-            na={name: codes for name in names if (codes := self.table.na(name))},
-            embeddings={n: max(widths) for n in names if (widths := survey.tallies[n].widths)},
-        )
+        encoders = tuple(self._encoder(survey, name, log=name in logged) for name in names)
+        return Features(encoders, missing, decimal=MARKS.get(self.table.decimal))
 
     def warnings(self, survey: Survey, features: Features) -> list[str]:
         """What to tell the user about the columns. A likely code or total may be an error."""
@@ -101,11 +95,22 @@ class Plan:
             f"column {name!r} is left out: it has {reason}, such as "
             f"{shown(survey.tallies[name].examples[0])}. Correct it, or confirm with -x"
             for name, reason in self.left_out.items()
-            if reason in (rules.MIXED, rules.WITH_UNITS) and not self.needs.text
+            if reason in (rules.MIXED, rules.WITH_UNITS)
+        ]
+        rounded = [
+            f"column {name!r} has more digits than can be told apart: "
+            "subtract a constant from it, or leave it out with -x"
+            for name in self.candidates
+            if self.left_out.get(name) in (None, "constant") and survey.tallies[name].is_rounded
         ]
         named = bool(self.options.columns or self.saved)
         codes = check_codes(survey, features.columns, named=named)
-        return mixed + codes + check_totals(survey, features.columns, named=named)
+        return mixed + rounded + codes + check_totals(survey, features.columns, named=named)
+
+    def _encoder(self, survey: Survey, name: str, *, log: bool) -> Encoder:
+        if widths := survey.tallies[name].widths:
+            return Embedding(column=name, na=self.table.na(name), log=log, length=max(widths))
+        return Number(column=name, na=self.table.na(name), log=log)
 
     def _candidates(self) -> list[str]:
         table, options = self.table, self.options

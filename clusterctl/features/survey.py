@@ -1,5 +1,6 @@
 """One pass over a table: each column's numbers, and a tally of what else it holds."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -78,6 +79,12 @@ class Tally:
             units=numbers.units,
             examples=_few(examples),
         )
+
+    @property
+    def is_rounded(self) -> bool:
+        """Whether a float cannot hold its whole numbers, to a millionth of their range."""
+        size = max(abs(self.low), abs(self.high))
+        return 2**53 < size < np.inf and self.high - self.low < 1e6 * math.ulp(size)
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(

@@ -40,7 +40,7 @@ class UsableRows(Blocks):
         self.count, self._weighty, self._gaps = 0, False, np.zeros(self.width)
 
         def convert(piece: Piece) -> tuple[Block, Bools, Floats]:
-            numbers = features.assemble([piece.column(name) for name in features.columns])
+            numbers = features.encode([each.surveyed(piece) for each in features.encoders])
             rows, usable, gaps = features.usable(numbers)
             counts = piece.column(weights)[usable] if weights else np.ones(len(rows))
             return Block(rows, counts), usable, gaps
@@ -70,6 +70,21 @@ class UsableRows(Blocks):
     def mapped(self, transform: Callable[[Floats], Floats]) -> Self:
         other, blocks = copy(self), self.each(lambda block: block.mapped(transform))
         other._blocks = _shelved(blocks, self._blocks.allowance)
+        return other
+
+    def subset(self, kept: Bools) -> Self:
+        """The same shard, in which only these of the usable rows are usable."""
+
+        def chosen(block: Block) -> Block:
+            own = kept[block.start :][: len(block.rows)]
+            return Block(block.rows[own], block.weights[own])
+
+        other, done = copy(self), 0
+        other.count, other._masks = int(kept.sum()), Shelf(self._masks.allowance)
+        other._blocks = _shelved(_evenly(self.each(chosen), self.width), self._blocks.allowance)
+        for usable in map(np.copy, self.masks()):
+            usable[usable.copy()] = kept[done : (done := done + int(usable.sum()))]
+            other._masks.append(usable, len(usable))
         return other
 
     def _noted(self, converted: Iterable[tuple[Block, Bools, Floats]]) -> Iterator[Block]:

@@ -12,8 +12,8 @@ from matplotlib.ticker import PercentFormatter
 from clusterctl.core.arrays import Floats
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.plots.canvas import INK, color, colors, new_figure, plain_ticks, whole_ticks
-from clusterctl.plots.gaussians import Gaussians
 from clusterctl.plots.mixture import histogram
+from clusterctl.plots.mixture.gaussians import Gaussians
 from clusterctl.plots.plane import Plane
 from clusterctl.plots.scatter import Dots, inside
 

@@ -1,6 +1,7 @@
 """The options that commands share, and the one record in which a command receives them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from clusterctl.settings.features import Choosing, Weighting
@@ -98,21 +99,23 @@ class Distributing(Settings):
 class Options:
     """Every shared option. Those that a command does not offer keep their defaults."""
 
-    applying: Applying
-    reading: Reading
-    choosing: Choosing
-    weighting: Weighting
-    labelling: Labelling
-    reporting: Reporting
-    saving: Saving
-    aligning: Aligning
-    summarising: Summarising
-    plotting: Plotting
-    running: Running
-    limiting: Limiting
-    distributing: Distributing
-    given: frozenset[str]  # the names of all settings that were typed
-    previous: Any  # the saved model whose features and scaling a job takes over, or None
+    applying: Applying = Applying()
+    reading: Reading = Reading()
+    choosing: Choosing = Choosing()
+    weighting: Weighting = Weighting()
+    labelling: Labelling = Labelling()
+    reporting: Reporting = Reporting()
+    saving: Saving = Saving()
+    aligning: Aligning = Aligning()
+    summarising: Summarising = Summarising()
+    plotting: Plotting = Plotting()
+    running: Running = Running()
+    limiting: Limiting = Limiting()
+    distributing: Distributing = Distributing()
+    given: frozenset[str] = frozenset()  # the names of all settings that were typed
+    previous: Any = None  # the saved model whose features and scaling a fit takes over
+    inputs: Mapping[str, str] = field(default_factory=dict)  # every path that is read, by option
+    outputs: Mapping[str, str] = field(default_factory=dict)  # and every one that is written
 
 
 # What a command offers if it labels the rows that it fits, reports on them, or applies a model.

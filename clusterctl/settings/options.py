@@ -7,9 +7,11 @@ model file. The first line of a class's docstring heads its options in the help.
 import math
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from numbers import Real
+from types import UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 from clusterctl.errors import UsageError
 
@@ -24,7 +26,7 @@ class Option:
 
     help: str
     short: str | None = None
-    metavar: str | None = None
+    metavar: str | None = None  # FILE is written; MODEL, START and positional paths are read
     parse: Callable[[str], Any] | None = None  # from the typed text; raises ValueError
     repeatable: bool = False  # the field is a tuple of the text of each use
     positional: bool = False
@@ -69,6 +71,18 @@ def choices(annotation: Any) -> tuple[str, ...]:
     return tuple(choice for member in get_args(annotation) for choice in choices(member))
 
 
+def _converted(flag: str, value: Any, annotation: Any, *, repeatable: bool) -> Any:
+    """A value of the field's own type, since Python callers and model files can give any."""
+    value = value.item() if isinstance(value, Real) and hasattr(value, "item") else value  # NumPy's
+    if repeatable and isinstance(value, str | Iterable):
+        return (value,) if isinstance(value, str) else tuple(map(str, value))
+    members = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
+    kinds = tuple(str if choices(each) else get_origin(each) or each for each in members)
+    if isinstance(value, kinds) or (float in kinds and isinstance(value, int)):
+        return value
+    raise UsageError(f"{flag} cannot be {value!r}")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """A group of options, checked when it is made."""
@@ -86,6 +100,8 @@ class Settings:
             value, declared = getattr(self, each.name), each.metadata.get("option")
             if declared is None or value is None:
                 continue
+            value = _converted(flag(each.name), value, each.type, repeatable=declared.repeatable)
+            object.__setattr__(self, each.name, value)
             allowed = choices(each.type)
             if isinstance(value, range):
                 if not value:

@@ -56,7 +56,7 @@ def test_any_one_wrong_value_is_refused_or_harmless(samples, tmp_path, kind):
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"means"', '"middles"'), "damaged"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 3'), "newer"),
         (lambda text: text.replace('"gmm"', '"forest"'), "unknown kind"),
         (lambda text: '{"weights": [1]}', "not a clusterctl model"),
         (lambda text: "x,y\n1,2\n", "not a clusterctl model"),
@@ -73,3 +73,22 @@ def test_a_damaged_foreign_or_newer_file_is_named_as_such(cli, tmp_path, change,
 def test_a_model_says_what_it_cannot_give(cli, name, kind):
     run = cli(name, RELEASED / f"v1-{kind}.json", stdin="x,y\n1,2\n", status=1)
     assert f"a {kind} model gives no" in run.err
+
+
+def test_a_model_remembers_how_its_numbers_were_written(cli):
+    rows = "".join(f"{size}.{n}00;{n},5\n" for size in (1, 5) for n in range(9))
+    cli("kmeans", "-k", 2, "--scale", "none", "-m", "m.json", stdin=f"a;b\n{rows}")
+    assert cli("predict", "m.json", stdin="a\tb\n5.100\t8\n").out.endswith("5.100\t8\t1\n")
+
+
+def test_a_recorded_setting_of_the_wrong_type_is_one_line(samples, cli, tmp_path):
+    document = json.loads((RELEASED / "v1-kmeans.json").read_text())
+    document["settings"]["max_iter"] = "300"
+    (tmp_path / "m.json").write_text(json.dumps(document))
+    run = cli("kmeans", samples / "two_gaussians.csv", "--align-to", "m.json", status=2)
+    assert run.err == "error: --max-iter cannot be '300'\n"
+
+
+def test_numbers_that_a_float_cannot_tell_apart_are_a_warning(cli):
+    rows = "".join(f"{17 * 10**17 + 100 * n},{n % 7}\n" for n in range(30))
+    assert "more digits" in cli("kmeans", "-k", 2, "-q", stdin=f"t,x\n{rows}").err

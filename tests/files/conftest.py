@@ -5,7 +5,8 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from clusterctl.features.dataset import Needs, read_dataset
+from clusterctl.features.dataset import read_dataset
+from clusterctl.features.plan import Needs
 from clusterctl.files.read import delimited
 from clusterctl.files.read.tables import open_table
 from clusterctl.files.write.rows import write_labelled

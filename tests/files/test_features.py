@@ -5,8 +5,10 @@ import pyarrow as pa
 import pytest
 
 from clusterctl.errors import DataError, UsageError
-from clusterctl.features.dataset import Needs, read_dataset, read_labels, rows_as_text
+from clusterctl.features.dataset import read_dataset, read_labels
+from clusterctl.features.encoders import Embedding, Number
 from clusterctl.features.features import Features
+from clusterctl.features.plan import Needs
 from clusterctl.files.read.names import Names
 from clusterctl.settings.features import Choosing
 
@@ -185,16 +187,14 @@ def test_saved_features_read_another_table_by_name(desk):
 @pytest.mark.parametrize(
     "wrong",
     [
-        {"columns": ()},
-        {"columns": ("a", "a")},
-        {"log": ("b",)},
+        {"encoders": ()},
+        {"encoders": (Number(column="a"), Number(column="a", log=True))},
         {"missing": "mean"},
-        {"embeddings": {"a": 0}},
     ],
 )
 def test_inconsistent_features_are_refused(wrong):
     with pytest.raises(DataError):
-        Features(**{"columns": ("a",)} | wrong)
+        Features(**{"encoders": (Number(column="a"),)} | wrong)
 
 
 def test_lists_must_have_one_length(desk):
@@ -203,7 +203,7 @@ def test_lists_must_have_one_length(desk):
     with pytest.raises(DataError, match=r"row 2, column 'v': '\[1\]' is not a list"):
         desk.read(pa.table({"v": [vectors[0], [1.0], *vectors[2:]]}))
     with pytest.raises(DataError, match="is not a list of 3 numbers"):
-        desk.read(pa.table({"v": vectors}), features=Features(("v",), embeddings={"v": 3}))
+        desk.read(pa.table({"v": vectors}), features=Features((Embedding(column="v", length=3),)))
 
 
 def test_weights_follow_their_rows(desk):
@@ -226,14 +226,9 @@ def test_coordinates_are_found_by_name_and_put_in_order(desk):
 def test_carried_columns_are_categories_of_the_usable_rows(desk, small_parts):
     text = table(x=["", *X[1:]], y=X, group=["gone", *[10, 9, "", "NA"] * 10], city="ab")
     with desk.open(text) as opened:
-        dataset = read_dataset(opened, Choosing(), Needs(carried=("GROUP",), text=True))
+        dataset = read_dataset(opened, Choosing(), Needs(carried=("GROUP",)))
         groups = dataset.carried["GROUP"]
         assert (groups.names, groups.codes[:4].tolist()) == (("9", "10", "NA"), [1, 0, -1, 2])
-        assert dataset.text["city"].names == ("a", "b")
-        assert [row["y"] for row in rows_as_text(opened, dataset, [30, 0])] == [
-            str(X[31]),
-            str(X[1]),
-        ]
         assert len(read_labels(opened, ["group"])[0].codes) == ROWS
 
 

@@ -17,6 +17,7 @@ from pyarrow import parquet
 
 from clusterctl.errors import DataError, UsageError
 from clusterctl.features.dataset import read_dataset
+from clusterctl.features.encoders import Embedding, Number
 from clusterctl.features.features import Features
 from clusterctl.files.write.atomic import atomic_file, check_writable, discard_unfinished
 from clusterctl.files.write.carrying import Carrier
@@ -232,7 +233,9 @@ def doubled(rows):
 def test_a_model_is_applied_to_the_usable_rows(desk, small_parts, text, cells, summary):
     output = desk.folder / "out.csv"
     with desk.open(text) as table:
-        applied = apply_model(table, Features(("x",)), doubled, Labelling(output=str(output)))
+        applied = apply_model(
+            table, Features((Number(column="x"),)), doubled, Labelling(output=str(output))
+        )
     assert [line.split(",")[-1] for line in output.read_text().splitlines()] == ["cluster", *cells]
     assert (applied.rows, applied.skipped, applied.summary) == (
         len(cells),
@@ -249,7 +252,7 @@ def filled(desk, content, features, output):
 
 
 def test_filling_changes_only_the_gaps(desk):
-    features = Features(("x", "y"), log=("y",), na={"x": ("-9",)})
+    features = Features((Number(column="x", na=("-9",)), Number(column="y", log=True)))
     path, count = filled(desk, 't;x;y\n"a";1,50;2\nb;-9;03\nc;;NA\n', features, "out.csv")
     grown = str(np.expm1(0.5)).replace(".", ",")
     assert (path.read_text(), count) == (f't;x;y\n"a";1,50;2\nb;0,5;03\nc;0,5;{grown}\n', 3)
@@ -257,7 +260,12 @@ def test_filling_changes_only_the_gaps(desk):
 
 def test_filling_widens_only_the_integer_columns_that_have_gaps(desk):
     table = pa.table({"a": [1, None], "b": [2**60 + 1, 4], "v": [None, [1.0, 2.0]]})
-    path, _ = filled(desk, table, Features(("a", "b", "v"), embeddings={"v": 2}), "out.parquet")
+    path, _ = filled(
+        desk,
+        table,
+        Features((Number(column="a"), Number(column="b"), Embedding(column="v", length=2))),
+        "out.parquet",
+    )
     expected = {"a": [1, 0.5], "b": [2**60 + 1, 4], "v": [[0.5, 0.5], [1, 2]]}
     assert parquet.read_table(path).to_pydict() == expected
 

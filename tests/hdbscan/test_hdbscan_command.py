@@ -7,8 +7,8 @@ import pytest
 
 from clusterctl.core.hdbscan.fit import fit_hdbscan
 from clusterctl.plots.canvas import render
-from clusterctl.plots.condensed import condensed_tree
-from clusterctl.plots.spanning import spanning_tree
+from clusterctl.plots.density.condensed import condensed_tree
+from clusterctl.plots.density.spanning import spanning_tree
 from clusterctl.settings.hdbscan import HdbscanSettings
 
 

@@ -117,3 +117,17 @@ def test_only_a_job_that_saves_over_its_model_may_lack_it(cli, samples):
     assert "numbered anew" in cli(*fit, "-m", "m.json", "-q").err
     assert cli(*fit, "-m", "m.json", "-q").err == ""
     assert "gmm model" in cli("fit-gmm", *fit[1:], status=1).err
+
+
+@pytest.mark.parametrize("name", ["kmeans", "fit-gmm"])
+def test_a_continued_fit_is_not_stuck_with_a_new_group_merged(write_csv, cli, name):
+    def table(centres):
+        rows = np.repeat(centres, 150, axis=0) + np.random.default_rng(0).normal(size=(450, 2))
+        return write_csv(rows)
+
+    cli(name, table([[0, -4], [0, 4], [40, 0]]), "-k", 3, "--scale", "none", "-m", "m.json")
+    run = cli(name, table([[0, 0], [40, 0], [40, 20]]), "--align-to", "m.json")
+    first, second, new = run.column("cluster").reshape(3, 150)
+    assert (len(set(first)), len(set(second)), set(new)) == (1, 1, {3})
+    assert "found afresh" in run.err
+    assert "appeared: 3" in run.err

@@ -8,7 +8,7 @@ from clusterctl.core.mixture.model import Mixture
 from clusterctl.plots import iterations, mixture
 from clusterctl.plots.canvas import new_axes, render
 from clusterctl.plots.criteria import Score, criterion_curves
-from clusterctl.plots.gaussians import CONTOUR_MASSES, ELLIPSE_MASS, Gaussians
+from clusterctl.plots.mixture.gaussians import CONTOUR_MASSES, ELLIPSE_MASS, Gaussians
 from clusterctl.plots.plane import Plane
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -23,15 +23,16 @@ def impute(options: Options) -> None:
 
     $ clusterctl impute model.json gappy.csv -o filled.csv
     """
-    from clusterctl.cli.layout import counted
-    from clusterctl.cli.mixture.saved import load_mixture
-    from clusterctl.cli.outputs import PREVIEW_HINT, open_checked, previewing
+    from clusterctl.cli.destinations import PREVIEW_HINT, previewing
+    from clusterctl.cli.running import opened
+    from clusterctl.files.models import load_mixture
     from clusterctl.files.write.reports import write_json
     from clusterctl.files.write.rows import fill_gaps
+    from clusterctl.text import counted
 
     model, features = load_mixture(options.applying.model, "impute")
     output = options.labelling.output
-    with open_checked(options) as table:
+    with opened(options, (), features) as table:
         applied = fill_gaps(
             table,
             features,

@@ -22,9 +22,9 @@ def sample(settings: SampleSettings, options: Options) -> None:
     """
     import numpy as np
 
-    from clusterctl.cli.mixture.saved import load_mixture
-    from clusterctl.cli.outputs import PREVIEW_HINT, check_outputs, previewing
+    from clusterctl.cli.destinations import PREVIEW_HINT, check_outputs, previewing
     from clusterctl.core.arrays import Columns
+    from clusterctl.files.models import load_mixture
     from clusterctl.files.write.rows import write_arrays
 
     check_outputs(options)
@@ -37,9 +37,7 @@ def sample(settings: SampleSettings, options: Options) -> None:
     def batches() -> Iterator[Columns]:
         for done in range(0, settings.rows or 1, size):
             rows, clusters = model.sample(min(size, settings.rows - done), random)
-            for name in features.log:
-                rows[:, features.spans[name]] = np.expm1(rows[:, features.spans[name]])
-            columns = dict(zip(features.names, np.ascontiguousarray(rows.T), strict=True))
+            columns = features.decode(rows)
             yield columns | {labelling.column: clusters}
 
     preview = previewing(labelling.output)

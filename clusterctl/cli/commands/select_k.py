@@ -1,7 +1,6 @@
 """`clusterctl select-k`."""
 
 from clusterctl.cli.command import command
-from clusterctl.errors import UsageError
 from clusterctl.settings.features import Weighting
 from clusterctl.settings.jobs import REPORTING, Distributing, Options, Saving
 from clusterctl.settings.selection import SelectionOutputs, SelectionSettings
@@ -19,14 +18,7 @@ def select_k(settings: SelectionSettings, outputs: SelectionOutputs, options: Op
     $ clusterctl select-k data.csv -k 2..12 --covariance full,diag -m best.json --plot bic.png
     $ clusterctl select-k data.csv --method kmeans --print-k
     """
-    from clusterctl.cli.job import open_job
-    from clusterctl.cli.mixture.choosing import choose_kmeans, choose_mixture
-    from clusterctl.features.dataset import Needs
+    from clusterctl.cli.running import run
+    from clusterctl.fitting.methods.select_k import SelectionMethod
 
-    mixtures = settings.method == "gmm"
-    if not mixtures and "reg" in options.given:
-        raise UsageError("--reg needs --method gmm")
-    if outputs.print_k and options.reporting.json:
-        raise UsageError("--print-k writes a bare number: leave out --json")
-    with open_job(options, needs=Needs(gaps=mixtures), auto_scale=not mixtures) as job:
-        (choose_mixture if mixtures else choose_kmeans)(job, settings, outputs.print_k)
+    run(SelectionMethod(settings, outputs, refit=bool(options.saving.save_model)), options)

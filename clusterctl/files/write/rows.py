@@ -41,6 +41,7 @@ __all__ = [
 ]
 
 ARRAY_ROWS = 1 << 15
+NEW_CELLS = 1 << 19  # that a thread makes at once, since `proba` has one for each row and cluster
 
 
 def check_labelling(table: Table, labelling: Labelling, suffixes: Sequence[str]) -> None:
@@ -76,15 +77,16 @@ def apply_model(
     label: Callable[[Floats], tuple[Columns, T]],
     labelling: Labelling,
     *,
+    width: int = 1,
     preview: bool = False,
     progress: Progress = silent,
 ) -> Applied[T]:
-    """Stream the table through `label`, which gives usable rows their new columns and a summary."""
+    """Stream the table through `label`, which gives usable rows `width` new cells and a summary."""
     features = features.matched(table)
     carrier = Carrier.of(table, labelling, features, preview=preview)
 
-    def process(part: Part) -> tuple[Encoded, Applied[T]]:
-        rows, usable, gaps = features.usable(features.read(part))
+    def process(batch: tuple[Part, Floats]) -> tuple[Encoded, Applied[T]]:
+        part, (rows, usable, gaps) = batch[0], features.usable(batch[1])
         # With no rows to label, a stand-in shows the new columns' names and types.
         columns, summary = label(rows if len(rows) else np.ones((1, features.width)))
         account = Applied(
@@ -93,7 +95,7 @@ def apply_model(
         return carrier.encode(part, _spread(columns, usable, labelling.column)), account
 
     names = list(dict.fromkeys([*carrier.names, *features.columns]))
-    return _streamed(table, names, process, carrier.output, progress)
+    return _streamed(table, names, features, width, process, carrier.output, progress)
 
 
 def fill_gaps(
@@ -110,21 +112,21 @@ def fill_gaps(
     labelling = Labelling(output=writing.output, to=writing.to)
     # A stored type is kept unless the column has gaps, which takes a look at all of them.
     gappy = _gappy(table, features) if table.schema else features.columns
-    carrier = Carrier.of(table, labelling, features, preview=preview).widened(gappy)
+    carrier = Carrier.of(table, labelling, features, preview=preview).filling(table, gappy)
+    encoders = [each for each in features.encoders if each.column in gappy]
 
-    def process(part: Part) -> tuple[Encoded, Applied[int]]:
-        rows = features.read(part).copy()
+    def process(batch: tuple[Part, Floats]) -> tuple[Encoded, Applied[int]]:
+        part, rows = batch[0], batch[1].copy()
         gaps = np.isnan(rows)
         if (incomplete := gaps.any(axis=1)).any():
             rows[incomplete] = fill(rows[incomplete])
-        filled, spans = {}, features.spans
-        for name in gappy:
-            values = np.where(gaps[:, spans[name]], rows[:, spans[name]], np.nan)
-            filled[name] = np.expm1(values) if name in features.log else values
+        rows[~gaps] = np.nan
+        spans = features.spans
+        filled = {each.column: each.decode(rows[:, spans[each.column]]) for each in encoders}
         account = Applied(len(rows), 0, gaps.sum(axis=0, dtype=np.float64), int(gaps.sum()))
         return carrier.encode(part, {}, filled), account
 
-    return _streamed(table, table.names, process, carrier.output, progress)
+    return _streamed(table, table.names, features, 1, process, carrier.output, progress)
 
 
 def write_arrays(
@@ -157,13 +159,25 @@ def _gappy(table: Table, features: Features) -> Sequence[str]:
 def _streamed(
     table: Table,
     names: Sequence[str],
-    process: Callable[[Part], tuple[Encoded, Applied[T]]],
+    features: Features,
+    width: int,
+    process: Callable[[tuple[Part, Floats]], tuple[Encoded, Applied[T]]],
     output: Output,
     progress: Progress,
 ) -> Applied[T]:
-    return deliver(
-        table.shards, lambda own: in_parallel(process, own.parts(names)), output, progress
-    )
+    """Write what `process` makes of each part and its features, which gains `width` cells a row."""
+    most = max(NEW_CELLS // width, 1)
+
+    def read(part: Part) -> tuple[Part, Floats]:
+        return part, features.read(part)
+
+    def batches(shard: Table) -> Iterator[tuple[Part, Floats]]:
+        for part, rows in in_parallel(read, shard.parts(names)):
+            for start in range(0, len(rows) or 1, most):
+                own = np.arange(start, min(start + most, len(rows)))
+                yield (part, rows) if len(rows) <= most else (part.only(own), rows[own])
+
+    return deliver(table.shards, lambda own: in_parallel(process, batches(own)), output, progress)
 
 
 def _labelled(

@@ -16,14 +16,18 @@ def evaluate(settings: EvaluationSettings, options: Options) -> None:
     $ clusterctl kmeans penguins.csv -k 3 | clusterctl evaluate --truth species
     $ clusterctl evaluate labelled.csv --features-from model.json --json --plot silhouette.png
     """
-    from clusterctl.cli.commands.evaluate.evaluation import evaluate_table
     from clusterctl.cli.commands.evaluate.report import picture, report
-    from clusterctl.cli.outputs import open_checked, report_format, write_picture, write_report
+    from clusterctl.cli.deliver import write_picture, write_report
+    from clusterctl.cli.destinations import report_format
+    from clusterctl.cli.running import opened
+    from clusterctl.cli.screen import screen
     from clusterctl.files.models import load_model
+    from clusterctl.fitting.evaluation import evaluate_table
 
     report_format(options.reporting)
     saved = load_model(settings.features_from) if settings.features_from else None
-    with open_checked(options) as table:
-        evaluation = evaluate_table(table, settings, options, saved)
+    with opened(options, features=saved.features if saved else None) as table:
+        evaluation = evaluate_table(table, settings, options, saved, screen.progress)
+    screen.warn(*(evaluation.training.warnings if evaluation.training else ()))
     write_picture(options.plotting.plot, lambda: picture(evaluation))
     write_report(options.reporting, report(evaluation))

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from clusterctl.cli.commands.evaluate.evaluation import Evaluation
-from clusterctl.cli.layout import Grid, Part, Share, counted
-from clusterctl.cli.outputs import Report
 from clusterctl.cli.summary import MOST_CLUSTERS, SCALINGS, about_features
 from clusterctl.errors import FitError
+from clusterctl.fitting.evaluation import Evaluation
+from clusterctl.fitting.result import Report
+from clusterctl.text import Grid, Part, Share, counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,12 +39,12 @@ SET_ASIDE = {
 
 def report(evaluation: Evaluation) -> Report:
     """All three forms open with the columns, scaling and metric."""
-    job, metric, indices = evaluation.job, evaluation.metric, evaluation.indices
+    training, metric, indices = evaluation.training, evaluation.metric, evaluation.indices
     found = evaluation.silhouette
     basis = {
-        "columns": job.dataset.features.columns if job else (),
-        "log": job.dataset.features.log if job else (),
-        "scale": job.scaling.method if job else "none",
+        "columns": training.features.columns if training else (),
+        "log": training.features.log if training else (),
+        "scale": training.scaling.method if training else "none",
         "metric": metric.name,
         **({"p": metric.p} if metric.p else {}),
         **evaluation.counts,
@@ -68,15 +68,15 @@ def picture(evaluation: Evaluation) -> "Figure":
     """The silhouettes, in the colours that other pictures give numbered clusters."""
     from clusterctl.plots.silhouette import silhouettes
 
-    job, found = evaluation.job, evaluation.silhouette
-    if job is None or found is None:
+    training, found = evaluation.training, evaluation.silhouette
+    if training is None or found is None:
         reason = evaluation.indices.undefined["silhouette"]
         raise FitError(f"there is no silhouette to draw, as {reason}: leave --plot out")
     names = [evaluation.cluster_names[code] for code in found.clusters]
     numbered = all(name.isdecimal() and len(name) < 10 for name in names)
     paints = list(map(int, names) if numbered else range(len(names)))
     rows = _note(evaluation, "silhouette") or counted(found.rows, "row")
-    caption = f"{evaluation.metric.name.capitalize()}, {SCALINGS[job.scaling.method]}; {rows}"
+    caption = f"{evaluation.metric.name.capitalize()}, {SCALINGS[training.scaling.method]}; {rows}"
     return silhouettes(found, names, paints, caption)
 
 
@@ -111,8 +111,8 @@ def _confusion(evaluation: Evaluation) -> dict[str, Any] | None:
 
 
 def _page(evaluation: Evaluation, details: dict[str, Any]) -> Iterator[Part]:
-    if job := evaluation.job:
-        yield from about_features(job.dataset.features, job.scaling, job.dataset.left_out)
+    if training := evaluation.training:
+        yield from about_features(training.features, training.scaling, training.dataset.left_out)
         metric = evaluation.metric
         yield f"Metric: {metric.name}{f', p = {metric.p:g}' if metric.p else ''}."
     counts = evaluation.counts

@@ -22,18 +22,15 @@ def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -
     """
     from clusterctl.cli.commands.profile.forms import as_page, as_record, as_table, on_terminal
     from clusterctl.cli.commands.profile.study import study_table
-    from clusterctl.cli.layout import counted
-    from clusterctl.cli.outputs import (
-        Report,
-        open_checked,
-        report_format,
-        write_picture,
-        write_report,
-    )
+    from clusterctl.cli.deliver import write_picture, write_report
+    from clusterctl.cli.destinations import report_format
+    from clusterctl.cli.running import opened
     from clusterctl.cli.screen import screen
+    from clusterctl.fitting.result import Report
+    from clusterctl.text import counted
 
     form = report_format(options.reporting, page=True)
-    with open_checked(options) as table:
+    with opened(options) as table:
         study = study_table(table, options.choosing, profiling.cluster_column, settings)
         write_picture(options.plotting.plot, lambda: study.picture(profiling.plot_kind))
         # A table has no room for the typical rows' cells, which take a second reading.

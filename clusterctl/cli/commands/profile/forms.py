@@ -6,12 +6,12 @@ from itertools import accumulate
 from typing import Any
 
 from clusterctl.cli.commands.profile.study import Examples, Study
-from clusterctl.cli.layout import Grid, Part, counted
 from clusterctl.core.arrays import NOISE, Floats
 from clusterctl.core.profile.numeric import Distribution
 from clusterctl.core.profile.segments import Segment, Trait
 from clusterctl.core.profile.text import CommonValue
 from clusterctl.core.profile.wording import percent, readable
+from clusterctl.text import Grid, Part, counted
 
 TERMINAL_CLUSTERS = 30  # that get more than a line
 PAGE_WIDTH = 1000  # letters of a typical row, which scrolls

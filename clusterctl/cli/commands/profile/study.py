@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from clusterctl.cli.layout import counted
 from clusterctl.cli.screen import screen
 from clusterctl.core.arrays import NOISE, Ints
 from clusterctl.core.profile.groups import MOST_GROUPS, Groups
@@ -17,7 +16,7 @@ from clusterctl.features.described import Described, read_described
 from clusterctl.files.read.tables import Table
 from clusterctl.settings.features import Choosing
 from clusterctl.settings.profile import ProfileSettings
-from clusterctl.text import listed
+from clusterctl.text import counted, listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

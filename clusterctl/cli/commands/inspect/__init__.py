@@ -13,9 +13,11 @@ def inspect(options: Options) -> None:
 
     $ clusterctl inspect model.json
     """
-    from clusterctl.cli.inspection import model_report
-    from clusterctl.cli.outputs import check_outputs, write_report
-    from clusterctl.files.models import load_model
+    from clusterctl.cli.commands.inspect.report import model_report
+    from clusterctl.cli.deliver import write_report
+    from clusterctl.cli.destinations import check_outputs
+    from clusterctl.files.models import load_document, load_model
 
     check_outputs(options)
-    write_report(options.reporting, model_report(load_model(options.applying.model)))
+    document = load_document(options.applying.model)
+    write_report(options.reporting, model_report(load_model(document), document.json))

@@ -5,30 +5,30 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clusterctl.cli.job import Job
-from clusterctl.cli.measuring import is_geographic, may_scale
-from clusterctl.cli.screen import screen
 from clusterctl.core.arrays import NOISE, Floats, Ints
 from clusterctl.core.metrics.evaluation import INTERNAL, Indices, external_indices, internal_indices
 from clusterctl.core.metrics.external import Agreement
 from clusterctl.core.metrics.silhouette import Silhouette
 from clusterctl.core.model import Model
+from clusterctl.core.progress import Progress
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.errors import DataError
-from clusterctl.features.dataset import Needs, NoFeaturesError, read_labels
+from clusterctl.features.dataset import read_labels
+from clusterctl.features.labels import cluster_labels
+from clusterctl.features.plan import NoFeaturesError
 from clusterctl.files.models import SavedModel
 from clusterctl.files.read.tables import Table
+from clusterctl.fitting.metric import metric_needs
+from clusterctl.fitting.training import Training
 from clusterctl.settings.evaluation import EvaluationSettings
 from clusterctl.settings.jobs import Options
-
-NOISE_NAMES = ("-1", "-1.0")
 
 
 @dataclass(frozen=True)
 class Evaluation:
     """The indices, and what they were measured on. Clusters and classes are positions in names."""
 
-    job: Job | None  # unless the table has no features
+    training: Training | None  # unless the table has no features
     metric: Metric
     counts: dict[str, int]  # all rows, and those set aside for each reason
     indices: Indices
@@ -39,28 +39,32 @@ class Evaluation:
 
 
 def evaluate_table(
-    table: Table, settings: EvaluationSettings, options: Options, saved: SavedModel[Model] | None
+    table: Table,
+    settings: EvaluationSettings,
+    options: Options,
+    saved: SavedModel[Model] | None,
+    progress: Progress,
 ) -> Evaluation:
     """Internal indices of the complete rows; external ones of all that have a cluster and class."""
     settings = _with_metric(settings, options, saved)
-    metric, geographic = Metric.of(settings), is_geographic(settings, options)
+    metric = Metric.of(settings)
     columns = [table.find.one(settings.cluster_column, "for --cluster-column")]
     columns += [table.find.one(settings.truth, "for --truth")] if settings.truth else []
     clusters, *truths = read_labels(table, columns)
-    noise = np.isin(clusters.codes, [i for i, n in enumerate(clusters.names) if n in NOISE_NAMES])
+    noise = (cluster_labels(clusters)[0] == NOISE) & (clusters.codes >= 0)
     labels = np.where(noise, NOISE, clusters.codes)
     counts = {"rows": len(labels), "noise": noise.sum(), "unlabelled": (clusters.codes < 0).sum()}
     if counts["unlabelled"] == len(labels):
         raise DataError(f"column {columns[0]!r} of {table.label} has no clusters in it")
 
-    job, found, indices = None, None, Indices.lacking(INTERNAL, "no column is a feature")
-    needs = Needs(geographic=geographic, carried=tuple(columns), row_bytes=80, cell_bytes=32)
+    training, found, indices = None, None, Indices.lacking(INTERNAL, "no column is a feature")
+    needs = metric_needs(settings, options, None, row_bytes=80, cell_bytes=32, carried=(*columns,))
     with suppress(NoFeaturesError) if truths else nullcontext():
-        job = Job(replace(options, previous=saved), table, needs, may_scale(settings, None))
-    if job is not None:
-        rows, usable = _complete_rows(job, labels)
+        training = Training(table, replace(options, previous=saved), needs, progress)
+    if training is not None:
+        rows, usable = _complete_rows(training, labels)
         counts["incomplete"] = (labels != NOISE).sum() - (usable != NOISE).sum()
-        indices, found = internal_indices(rows, usable, metric, settings.seed, screen.progress)
+        indices, found = internal_indices(rows, usable, metric, settings.seed, progress)
     indices |= Indices({"noise_share": counts["noise"] / (len(labels) - counts["unlabelled"])})
 
     agreement, class_names = None, truths[0].names if truths else ()
@@ -68,12 +72,14 @@ def evaluate_table(
         counts["without_truth"] = ((truth.codes < 0) & (labels != NOISE)).sum()
         external, agreement = external_indices(truth.codes, labels)
         indices |= external
-    return Evaluation(job, metric, counts, indices, clusters.names, class_names, found, agreement)
+    return Evaluation(
+        training, metric, counts, indices, clusters.names, class_names, found, agreement
+    )
 
 
-def _complete_rows(job: Job, labels: Ints) -> tuple[Floats, Ints]:
+def _complete_rows(training: Training, labels: Ints) -> tuple[Floats, Ints]:
     """The rows without gaps, which a mixture's features would keep, and their labels."""
-    (rows, _), labels = job.gathered(), np.delete(labels, job.dataset.skipped)
+    (rows, _), labels = training.gathered(), labels[training.dataset.positions]
     complete = ~np.isnan(rows).any(axis=1)
     return (rows, labels) if complete.all() else (rows[complete], labels[complete])
 

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from clusterctl.cli.layout import Grid, Part, Share
-from clusterctl.cli.outputs import Report
 from clusterctl.cli.summary import about_features, about_fit, by_column
 from clusterctl.core.model import Model
 from clusterctl.files.models import SavedModel
+from clusterctl.fitting.result import Report
 from clusterctl.settings.options import flag
+from clusterctl.text import Grid, Part, Share
 
 
-def model_report(saved: SavedModel[Model]) -> Report:
+def model_report(saved: SavedModel[Model], record: Any) -> Report:
     """The model's clusters, with its features, fit and settings around them on a terminal."""
     model, names, digest = saved.parameters, saved.features.names, saved.digest
     brief: list[tuple[str, Any]] = [
@@ -38,7 +38,7 @@ def model_report(saved: SavedModel[Model]) -> Report:
         *tables,
         Grid(["column", "mean", "sd", "missing"], list(training), "training data"),
     ]
-    return Report(_grid(brief + spread_out), saved, parts)
+    return Report(_grid(brief + spread_out), record, parts)
 
 
 def _grid(columns: list[tuple[str, Any]]) -> Grid:

@@ -15,8 +15,8 @@ from matplotlib.lines import Line2D
 from clusterctl.core.arrays import Bools, Floats
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.plots.canvas import INK, MUTED, color, new_axes
-from clusterctl.plots.gaussians import CONTOUR_COLOR, ELLIPSE_MASS, Gaussians
 from clusterctl.plots.legend import cluster_legend, key
+from clusterctl.plots.mixture.gaussians import CONTOUR_COLOR, ELLIPSE_MASS, Gaussians
 from clusterctl.plots.plane import Plane, sample_size
 from clusterctl.plots.scatter import Dots, mark_centers, number_clusters, ring_outliers
 

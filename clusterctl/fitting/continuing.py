@@ -19,7 +19,11 @@ from clusterctl.errors import DataError
 from clusterctl.features.dataset import Dataset
 from clusterctl.files import uris
 from clusterctl.files.models import SavedModel, load_model
-from clusterctl.text import listed
+
+# A continued fit keeps its start, so that rows stay in their clusters, unless a fresh search lowers
+# the variance within clusters by this share. Rival optima of one table differ by less.
+CLEARLY_BETTER = 0.03
+STARTED_AFRESH = "the earlier model no longer suits the rows, so its clusters were found afresh"
 
 
 def previous_model(align_to: str, save_model: str | None, kind: str) -> SavedModel[Model] | None:
@@ -52,20 +56,8 @@ def alignment_to(
         olds = np.concatenate(
             list(as_before.blocks.each(partial(old_places, old, previous.digest)))
         )
-        usable = [np.delete(np.arange(each.rows), each.skipped) for each in (dataset, as_before)]
-        _, in_new, in_old = np.intersect1d(usable[0], usable[1], return_indices=True)
+        _, in_new, in_old = np.intersect1d(
+            dataset.positions, as_before.positions, return_indices=True
+        )
         table = overlaps(model, old, news[in_new], olds[in_old], np.ones(len(in_new)))
     return align(table, old.clusters, previous.next_cluster)
-
-
-def alignment_in_words(alignment: Alignment, path: str) -> str:
-    """What appeared, vanished and moved."""
-    events = [
-        f"{verb}: {listed(numbers)}"
-        for verb, numbers in (("appeared", alignment.appeared), ("vanished", alignment.vanished))
-        if len(numbers)
-    ]
-    return (
-        f"Aligned to {uris.plain(path)}: {'; '.join(events) or 'no cluster appeared or vanished'}."
-        f" It would label {alignment.moved_share:.2%} of the rows differently."
-    )

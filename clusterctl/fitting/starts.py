@@ -1,17 +1,24 @@
-"""--init FILE: starting centres from a saved model or a table."""
+"""Where a fit starts: a table of centres, a saved model, or the model that it continues."""
 
 from pathlib import Path
 
 import numpy as np
 
-from clusterctl.cli.job import Job
 from clusterctl.core.arrays import Floats
 from clusterctl.core.model import Model
 from clusterctl.errors import DataError, UsageError
+from clusterctl.features.features import Features
 from clusterctl.files.models import load_model
 from clusterctl.files.read.tables import open_table
+from clusterctl.fitting.training import Training
 from clusterctl.settings.options import MAX_CLUSTERS
 from clusterctl.settings.reading import Reading
+
+
+def continued_model(training: Training, k: object) -> Model | None:
+    """The model of --align-to, if it has k clusters and no other start was asked for."""
+    old = None if training.options.given & {"init", "n_init"} else training.start
+    return old if old and k == len(old.clusters) else None
 
 
 def is_model(path: str) -> bool:
@@ -24,10 +31,10 @@ def is_model(path: str) -> bool:
         return stream.read(100).lstrip().startswith(b"{")
 
 
-def starting_model(path: str, job: Job) -> Model:
+def starting_model(path: str, features: Features) -> Model:
     """A saved model that has the job's features."""
-    saved, features = load_model(path), job.dataset.features
-    if (saved.features.names, saved.features.log) != (features.names, features.log):
+    saved = load_model(path)
+    if not saved.features.encodes_like(features):
         raise DataError(
             f"--init {path} has other columns or another --log than this fit: "
             f"use -c {','.join(saved.columns)} and the model's --log"
@@ -35,15 +42,15 @@ def starting_model(path: str, job: Job) -> Model:
     return saved.parameters
 
 
-def starting_centres(path: str, job: Job) -> Floats:
+def starting_centres(path: str, features: Features) -> Floats:
     """k × d centres in the units of the file, after --log. A table's columns match by name."""
     if is_model(path):
-        model = starting_model(path, job)
+        model = starting_model(path, features)
         if model.kind not in ("kmeans", "gmm", "lvq"):
             raise DataError(f"--init {path}: a {model.kind} model has no centres")
         return next(values for values in model.per_cluster().values() if values.ndim == 2)
     with open_table(Reading(data=path)) as table:
-        features = job.dataset.features.matched(table)
+        features = features.matched(table)
         parts = [features.read(part) for part in table.parts(features.columns)]
     if not 0 < sum(map(len, parts)) <= MAX_CLUSTERS:
         raise DataError(f"--init {path} must have from 1 to {MAX_CLUSTERS:,} rows, one per centre")

@@ -1,0 +1,119 @@
+"""Writing a result: its model, side files, picture, rows or report, and summary, in that order."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from clusterctl.cli.destinations import PREVIEW_HINT, extension, previewing, report_format
+from clusterctl.cli.layout import print_parts
+from clusterctl.cli.screen import screen
+from clusterctl.cli.summary import (
+    about_alignment,
+    about_clusters,
+    about_features,
+    about_fit,
+    features_record,
+    sizes_record,
+)
+from clusterctl.core.digest import cluster_sizes
+from clusterctl.files.write.atomic import atomic_file
+from clusterctl.files.write.reports import json_line, write_delimited, write_json
+from clusterctl.files.write.rows import write_arrays, write_labelled
+from clusterctl.fitting.result import Picture, Report, Result
+from clusterctl.settings.jobs import Reporting
+from clusterctl.settings.writing import Writing
+from clusterctl.text import Part, counted
+
+
+def deliver(result: Result) -> None:
+    """Write everything that the options ask for."""
+    options, output = result.training.options, result.output
+    screen.warn(*result.warnings)
+    if (path := options.outputs.get("--trace")) and result.trace:
+        with atomic_file(path) as stream:
+            stream.writelines(map(json_line, result.trace()))
+    if (path := options.outputs.get("--tree")) and result.tree:
+        write_arrays([result.tree()], Writing(output=path))
+    if path := options.saving.save_model:
+        screen.progress("saving the model", 0, None)
+        result.save(path)
+    write_picture(options.plotting.plot, result.picture)
+    if output is None:
+        _write_rows(result)
+    elif isinstance(output, dict):
+        screen.clear_progress()
+        write_arrays([output], options.labelling, preview=previewing(options.labelling.output))
+        _summarise(result, [about_fit(result.facts), *result.notes, *_hint(result)])
+    else:
+        _summarise(result, result.notes)
+        write_report(options.reporting, output)
+
+
+def write_picture(path: str | None, picture: Picture | None) -> None:
+    """Draw and save the picture, if one was asked for."""
+    if path is None or picture is None:
+        return
+    screen.progress("drawing", 0, None)
+    from clusterctl.plots.canvas import render
+
+    drawn = render(picture(), extension(path), screen.warn)
+    with atomic_file(path) as stream:
+        stream.write(drawn)
+
+
+def write_report(reporting: Reporting, report: Report | int) -> None:
+    """Write a report: formatted on a terminal, CSV in a pipe or file, or as the flags ask."""
+    screen.clear_progress()
+    path = reporting.output or "-"
+    if isinstance(report, int):
+        write_json(path, report)
+        return
+    form = report_format(reporting, page=report.page is not None)
+    if form == "terminal":
+        print_parts(report.parts or [report.table], sys.stdout)
+    elif form == "json":
+        write_json(path, report.record)
+    elif form == "html" and report.page:
+        page = report.page().encode()
+        with atomic_file(path) as stream:
+            stream.write(page)
+    else:
+        write_delimited(
+            path, report.table.header, report.table.rows, "\t" if form == "tsv" else ","
+        )
+
+
+def _write_rows(result: Result) -> None:
+    training, model, clusters = result.training, result.model, result.clusters
+    labelling = training.options.labelling
+    sizes = write_labelled(
+        training.table,
+        training.dataset,
+        result.labeller,
+        labelling,
+        lambda columns: cluster_sizes(clusters, columns[""]),
+        preview=previewing(labelling.output),
+        progress=screen.progress_beside_rows(labelling.output),
+    )
+    parts = [*([model.in_words()] if model else []), *result.notes, about_fit(result.record)]
+    if result.alignment:
+        parts.append(about_alignment(result.alignment, str(training.options.aligning.align_to)))
+    if not screen.quiet:  # describing a density model's clusters reads all its rows
+        parts += about_clusters(clusters, sizes, model, training.features) + _hint(result)
+    _summarise(result, parts, alignment=result.alignment, **sizes_record(clusters, sizes))
+
+
+def _summarise(result: Result, parts: Sequence[Part], **more: Any) -> None:
+    """Say what was read and then `parts`, and write --summary."""
+    training, dataset = result.training, result.training.dataset
+    if path := training.options.summarising.summary:
+        record = features_record(dataset, training.scaling) | {"fit": result.record}
+        write_json(path, record | more | dict(result.summary))
+    read = f"Read {counted(dataset.rows, 'row')} from {training.table.label}."
+    screen.show(
+        [read, *about_features(dataset.features, training.scaling, dataset.left_out), *parts]
+    )
+
+
+def _hint(result: Result) -> list[Part]:
+    return [PREVIEW_HINT] * previewing(result.training.options.labelling.output)

@@ -1,1 +1,0 @@
-"""What fit-gmm and select-k read, say, write and draw besides rows."""

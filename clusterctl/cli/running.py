@@ -1,0 +1,66 @@
+"""The shape of every command that reads a table: check the outputs, open, fit, deliver."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from clusterctl.cli.deliver import deliver
+from clusterctl.cli.destinations import check_outputs, check_outside, report_format
+from clusterctl.cli.resources import budget_of, distributed
+from clusterctl.cli.screen import screen
+from clusterctl.features.features import Features
+from clusterctl.files.read.tables import Table, open_table
+from clusterctl.files.uris import plain
+from clusterctl.files.write.formats import Output
+from clusterctl.files.write.rows import check_labelling
+from clusterctl.fitting.result import Method
+from clusterctl.fitting.training import Training
+from clusterctl.settings.jobs import Options
+from clusterctl.settings.writing import Writing
+
+
+def run(method: Method, options: Options) -> None:
+    """Fit a method to the table, and deliver the result."""
+    needs = method.needs(options)
+    report_format(options.reporting)
+    for writing in (options.labelling, Writing(output=options.outputs.get("--tree"))):
+        Output.of(writing)  # refuses an unknown format before the work
+    if (continued := options.aligning.align_to) and options.previous is None:
+        screen.warn(f"{plain(continued)} does not exist yet: clusters are numbered anew")
+    known = options.previous and options.previous.features
+    with opened(options, method.appends or None, known) as table:
+        training = Training(table, options, needs, screen.progress)
+        screen.warn(*training.warnings)
+        deliver(method.fit(training))
+
+
+@contextmanager
+def opened(
+    options: Options,
+    appends: Sequence[str] | None = None,
+    features: Features | None = None,
+    *,
+    once: bool = False,
+) -> Iterator[Table]:
+    """The table, once no output would fail or destroy an input.
+
+    A command that writes the rows again `appends` these columns. `features` are a saved model's.
+    With `once`, a pipe is streamed and not kept.
+    """
+    labelling = options.labelling
+    whole_rows = appends is not None and not (labelling.keep or labelling.labels_only)
+    check_outputs(options, whole_rows=whole_rows)
+    budget, decimal = budget_of(options), features.decimal if features else None
+    with open_table(
+        options.reading,
+        once=once,
+        budget=budget,
+        usual_decimal=decimal,
+        empty_rows=labelling.labels_only,
+    ) as table:
+        check_outside(table, options, whole_rows=whole_rows)
+        screen.warn(*(said := table.warnings))
+        with distributed(table, options.distributing.scheduler):
+            if appends is not None:
+                check_labelling(table, labelling, appends)
+            yield table
+        screen.warn(*(each for each in table.warnings if each not in said))  # about its last rows

@@ -1,0 +1,1 @@
+"""Fits of whole tables, which write nothing: the commands and the Python API both call them."""

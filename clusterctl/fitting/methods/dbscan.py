@@ -1,0 +1,72 @@
+"""DBSCAN on a table."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from clusterctl.core.arrays import Ints
+from clusterctl.core.dbscan import DbscanFit, fit_dbscan
+from clusterctl.features.plan import Needs
+from clusterctl.fitting.metric import distance_unit, metric_needs, scale_flag
+from clusterctl.fitting.result import Method, Result
+from clusterctl.fitting.training import Training
+from clusterctl.settings.dbscan import DbscanPictures, DbscanSettings
+from clusterctl.settings.jobs import Options
+from clusterctl.settings.metric import as_length
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+ALL_NOISE = "every row is noise: raise --eps or leave it out, or lower --min-samples"
+
+
+@dataclass(frozen=True)
+class DbscanMethod(Method):
+    """DBSCAN, with a given eps or a chosen one."""
+
+    settings: DbscanSettings
+    pictures: DbscanPictures = DbscanPictures()
+
+    appends = ("", "_core")
+
+    def needs(self, options: Options) -> Needs:
+        return metric_needs(self.settings, options, self.settings.eps, row_bytes=60, cell_bytes=80)
+
+    def fit(self, training: Training) -> Result:
+        settings, (rows, weights) = self.settings, training.gathered()
+        fit = fit_dbscan(rows, settings, weights=weights, progress=training.progress)
+        aligned = training.align(fit.model)
+        model, labels = aligned.model, aligned.renumber(fit.labels)
+        eps = as_length(model.eps) if training.needs.geographic else model.eps
+        chosen = replace(settings, eps=settings.eps or eps, min_samples=fit.min_samples)
+        flags = f"--min-samples {fit.min_samples} --eps {eps}{scale_flag(training.scaling)}"
+        choice = f"Chose {flags}, where clusters hold steady near the k-distance curve's knee."
+        return Result(
+            training=training,
+            fit=fit,
+            aligned=aligned,
+            settings=chosen,
+            columns={"": labels, "_core": fit.core},
+            facts={
+                "eps": model.eps,
+                "min_samples": fit.min_samples,
+                "core_rows": int(fit.core.sum()),
+                "noise_rows": int((labels < 0).sum()),
+            },
+            notes=[choice] if settings.eps is None else [],
+            warnings=[] if len(model.clusters) else [ALL_NOISE],
+            picture=partial(self._picture, training, fit, labels, chosen),
+        )
+
+    def _picture(
+        self, training: Training, fit: DbscanFit, labels: Ints, chosen: DbscanSettings
+    ) -> "Figure":
+        from clusterctl.plots.density.k_distance import k_distance_curve
+        from clusterctl.plots.scatter import clusters
+
+        title = f"DBSCAN: eps {chosen.eps}, min-samples {chosen.min_samples}"
+        if self.pictures.plot_kind == "clusters":
+            rows, names = training.dataset.blocks.gather().rows, training.features.captions
+            return clusters(rows, labels, names, title=title, geographic=training.needs.geographic)
+        unit = distance_unit(chosen, training.scaling)
+        return k_distance_curve(fit.k_distances(), fit.model.eps, fit.min_samples, unit, title)

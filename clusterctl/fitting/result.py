@@ -1,0 +1,151 @@
+"""A method, and the result of fitting it: all that can be written, saved, drawn or said."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike, fspath
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from clusterctl.core.alignment import Alignment
+from clusterctl.core.arrays import NOISE, Columns, Floats, Ints
+from clusterctl.core.digest import digest_of
+from clusterctl.core.model import Model
+from clusterctl.errors import UsageError
+from clusterctl.features.plan import Needs
+from clusterctl.files.models import SavedModel, save_model
+from clusterctl.fitting.training import Aligned, Training
+from clusterctl.settings.jobs import Options
+from clusterctl.settings.options import Settings
+from clusterctl.text import Grid, Part
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Picture = Callable[[], "Figure"]  # called only if a picture was asked for
+
+
+@dataclass(frozen=True)
+class Report:
+    """One result, in the forms that a report command can write."""
+
+    table: Grid  # CSV
+    record: Any  # JSON
+    parts: Sequence[Part] | None = None  # on a terminal, if not just the table
+    page: Callable[[], str] | None = None  # HTML
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Result:
+    """A fit to a table. The attributes of the method's own `fit`, such as `inertia`, pass on."""
+
+    training: Training
+    fit: Any  # what the method gives for an array
+    aligned: Aligned[Model] | None = None  # unless the method has no model
+    # For --align-to to inherit, so they hold what was chosen automatically, if it should stay.
+    settings: Settings = field(default_factory=Settings)
+    # The usable rows' new columns, or a function that gives them. By default, the model's labels.
+    columns: Columns | Callable[[Floats], Columns] | None = None
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    summary: Mapping[str, Any] = field(default_factory=dict)  # further keys of --summary
+    notes: Sequence[Part] = ()
+    warnings: Sequence[str] = ()
+    picture: Picture | None = None
+    trace: Callable[[], Iterable[Mapping[str, Any]]] | None = None
+    tree: Callable[[], Columns] | None = None
+    # What is written in place of labelled rows: a report, a table of its own, or one number.
+    output: Report | Columns | int | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "fit" or name.startswith("_"):  # as when it is copied
+            raise AttributeError(name)
+        return getattr(self.fit, name)
+
+    @property
+    def model(self) -> Model | None:
+        """The model, for rows of features in the units of the file."""
+        return self.aligned.model if self.aligned else None
+
+    @property
+    def alignment(self) -> Alignment | None:
+        """How its clusters continue those of an earlier model."""
+        return self.aligned.alignment if self.aligned else None
+
+    @property
+    def clusters(self) -> Ints:
+        """The clusters' numbers, ascending."""
+        return self.model.clusters if self.model else np.arange(self.usable_labels.max() + 1)
+
+    @property
+    def labeller(self) -> Columns | Callable[[Floats], Columns]:
+        """The usable rows' new columns, or the function that gives them."""
+        return self.columns or (self.model.label if self.model else {"": self.usable_labels})
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The facts, as the summary and the model file hold them."""
+        return {"rows": self.training.dataset.blocks.count, **self.facts}
+
+    @cached_property
+    def usable_labels(self) -> Ints:
+        """The cluster of each usable row."""
+        if isinstance(self.columns, dict):
+            return self.columns[""]
+        if (model := self.model) is None:
+            raise UsageError("the tree was not cut: give k or height")
+        blocks = self.training.dataset.blocks
+        return np.concatenate(list(blocks.each(lambda block: model.predict(block.rows))))
+
+    @cached_property
+    def labels(self) -> Ints:
+        """The cluster of each row of the table: -1 for noise, and for a row that was skipped."""
+        return self.training.dataset.spread(self.usable_labels, NOISE)
+
+    @cached_property
+    def saved(self) -> SavedModel[Model]:
+        """The model with its features, settings and training digest."""
+        if (model := self.model) is None:
+            raise UsageError("this method has no model to save")
+        options, dataset = self.training.options, self.training.dataset
+        shared = {
+            "log": options.choosing.log,
+            "missing": options.choosing.missing,
+            "na": options.reading.na,
+            "scale": self.training.scaling.method,
+            "weights": options.weighting.weights,
+        }
+        unused = self.alignment.next_cluster if self.alignment else 0
+        known = self.columns[""] if isinstance(self.columns, dict) else None
+        return SavedModel(
+            kind=model.kind,
+            columns=dataset.features.columns,
+            parameters=model,
+            fit=self.record,
+            features=dataset.features,
+            settings=self.settings.record() | shared,
+            next_cluster=max(int(model.clusters.max(initial=NOISE)) + 1, unused),
+            digest=digest_of(model, dataset.blocks, dataset.missing_share, known),
+        )
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file."""
+        save_model(fspath(path), self.saved)
+
+
+class Method(ABC):
+    """A way to cluster a table, with its settings."""
+
+    @property
+    def appends(self) -> Sequence[str]:
+        """What follows `cluster` in its new columns' names. Nothing, if it writes no rows."""
+        return ("",)
+
+    @abstractmethod
+    def needs(self, options: Options) -> Needs:
+        """What it asks of the table. Options that do not go together are refused here."""
+
+    @abstractmethod
+    def fit(self, training: Training) -> Result:
+        """The fit. It writes and prints nothing."""
