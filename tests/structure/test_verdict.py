@@ -19,11 +19,11 @@ def two_groups(distance, rows=1500, columns=5, seed=0):
     return table
 
 
-@pytest.mark.parametrize("kind", CONTINUA)
-def test_a_continuum_has_no_groups(kind):
+@pytest.mark.parametrize("shape", [(80, 2), (400, 1), (1000, 7)])
+def test_a_continuum_has_no_groups(shape):
     rng = np.random.default_rng(0)
-    found = [structure(CONTINUA[kind](rng, *shape)) for shape in [(80, 2), (400, 1), (1000, 7)]]
-    assert found.count("none") >= 2
+    alarms = [kind for kind, make in CONTINUA.items() if structure(make(rng, *shape)) != "none"]
+    assert len(alarms) <= 2
 
 
 def test_independent_categories_are_no_groups_but_latent_classes_are():

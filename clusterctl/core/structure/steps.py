@@ -8,6 +8,8 @@ other columns can show a group. The cost is one sort of each column.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
 
@@ -55,15 +57,18 @@ def _has_heap(counts: Ints) -> bool:
 
 def _level_ranks(indicators: Floats, trend: Floats) -> Ints:
     """Each row's level, with levels in the order of their means along the table's first axis."""
-    codes = np.where(np.ptp(indicators, axis=1) > 0, indicators.argmax(axis=1) + 1, 0)
-    levels = np.unique(
-        indicators[:, 0] if indicators.shape[1] == 1 else codes, return_inverse=True
-    )[1]
+    keys = (indicators * np.sqrt(2 + np.arange(indicators.shape[1]))).sum(axis=1)
+    levels = np.unique_inverse(keys).inverse_indices
     means = np.bincount(levels, trend) / np.bincount(levels)
     return np.argsort(np.argsort(means))[levels]
 
 
 def _normal_scores(ranks: Ints, rng: np.random.Generator) -> Floats:
     scores = np.empty(len(ranks))
-    scores[np.argsort(ranks + rng.random(len(ranks)))] = np.sort(rng.standard_normal(len(ranks)))
+    scores[np.argsort(ranks + rng.random(len(ranks)))] = _normal_quantiles(len(ranks))
     return scores
+
+
+@lru_cache(maxsize=1)
+def _normal_quantiles(count: int) -> Floats:
+    return np.array([NormalDist().inv_cdf((at + 0.5) / count) for at in range(count)])

@@ -1,13 +1,14 @@
 """Valleys of density: how far it must fall on the best path from a peak to the highest peak.
 
 Density is a kernel count, at several bandwidths, taken at landmarks and at the middles of the edges
-that join them. The fall is a peak's persistence, as in topological data analysis. Paths may bend, so a
-curve or a ring has no valley. The cost is rows × landmarks × bandwidths.
+that join them. The fall is a peak's topological persistence. Paths may bend, so a curve or a ring
+has no valley. The cost is rows × landmarks × bandwidths.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Bools, Floats
 
@@ -28,17 +29,24 @@ class Valleys:
 
     @property
     def z_scores(self) -> Floats:
-        """Each fall in standard errors, less what the best of so many windows gets by chance."""
+        """Each fall in standard errors."""
         weight = 4 / (self.dimensions + 4)  # a kernel count's variance over its mean
-        # Anscombe's transform gives a count a variance of 1.
-        high, low = (2 * np.sqrt(each / weight + 3 / 8) for each in (self.peaks, self.saddles))
-        windows = self.rows / np.maximum(self.peaks, 1)
-        return (high - low) / np.sqrt(2) - np.sqrt(2 * np.log(windows))
+        return fall(self.peaks / weight, self.saddles / weight)
+
+    @property
+    def extremes(self) -> Floats:
+        """About the largest z-score among as many independent kernels as the rows would fill."""
+        return np.asarray(np.sqrt(2 * np.log(self.rows / np.maximum(self.peaks, 1))))
 
     @property
     def depths(self) -> Floats:
-        """Each saddle as a share of its peak. An empty one says little beside a peak of few rows."""
+        """Each saddle as a share of its peak. Beside a low peak, an empty one says little."""
         return (self.saddles + 0.25) / self.peaks
+
+
+def fall(high: Floats, low: Floats) -> Floats:
+    """The difference of two Poisson counts in standard errors, by Anscombe's transform."""
+    return np.asarray(np.sqrt(2 * high + 3 / 4) - np.sqrt(2 * low + 3 / 4))
 
 
 def find_valleys(rows: Floats, rng: np.random.Generator) -> Valleys:
@@ -87,12 +95,12 @@ def _neighbours(apart: Floats, nearest: int) -> Bools:
     return np.asarray(near | near.T | no_detour)
 
 
-def _squared_bandwidths(squares: Floats) -> Floats:
+def _squared_bandwidths(squares: NDArray[np.float32]) -> NDArray[np.float32]:
     """From a kernel that holds a few rows to one that holds half of them."""
     ordered = np.sort(squares, axis=1)
-    narrowest = np.quantile(ordered[:, FEWEST_ROWS], 0.1)
-    widest = np.median(ordered[:, ordered.shape[1] // 2])
-    return np.geomspace(*np.maximum([narrowest, widest], 1e-9), BANDWIDTHS, dtype=np.float32)
+    narrowest = float(np.quantile(ordered[:, FEWEST_ROWS], 0.1))
+    widest = float(np.median(ordered[:, ordered.shape[1] // 2]))
+    return np.geomspace(max(narrowest, 1e-9), max(widest, 1e-9), BANDWIDTHS, dtype=np.float32)
 
 
 def _saddles(peaks: Floats, edges: Floats) -> Floats:

@@ -24,12 +24,12 @@ Structure = Literal["separate", "overlapping", "none"]
 SAMPLE_ROWS = 2000
 WIDE_SAMPLE_ROWS = 6000  # a projection of an embedding keeps little, so its valleys are faint
 FEWEST_ROWS = 15
-# By a view's dimensions, the z-score that about 2 tables in 100 with no groups reach in one view.
-CHANCE = {1: 0.9, 2: -0.4}
-CHANCE_BEYOND = -0.9
+# Offsets from the theoretical extreme, at which about 2 tables in 100 with no groups pass.
+ON_A_LINE, IN_A_PLANE, IN_SPACE = 0.3, -0.4, -0.9
 SHALLOW = 0.2  # rows along a thin curve have such valleys as often as on a line, in any view
-MORE_VIEWS = 0.1  # added for each further view, to keep that rate over all of them
+MORE_VIEWS = 0.08  # added for each further view, to keep that rate over all of them
 SEPARATE = 0.08  # the most that density in the valley may be, as a share of the peak's
+CLEAR = 0.5  # and its least margin over chance, since a valley that chance made is often empty
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,16 @@ def judge(blocks: Blocks, categories: Sequence[slice] = (), seed: int = 0) -> Ve
     found = [find_valleys(view, rng) for view in views(smoothed(sample, categories, rng), rng)]
     margins = np.concatenate([each.z_scores - _chance(each) for each in found])
     margins -= MORE_VIEWS * (len(found) - 1)
-    depths = np.concatenate([each.depths for each in found])[margins > 0]
+    depths = np.concatenate([each.depths for each in found])
     evidence = float(margins.max(initial=-np.inf))
-    if not len(depths):
+    if evidence <= 0:
         return Verdict("none", evidence)
-    return Verdict("separate" if depths.min() < SEPARATE else "overlapping", evidence)
+    separate = ((depths < SEPARATE) & (margins > CLEAR)).any()
+    return Verdict("separate" if separate else "overlapping", evidence)
 
 
 def _chance(valleys: Valleys) -> Floats:
-    deep = CHANCE.get(valleys.dimensions, CHANCE_BEYOND)
-    return np.where(valleys.depths > SHALLOW, CHANCE[1], deep)
+    """The z-score to beat. On a line no path avoids a chance dip, so both ends are extremes."""
+    linear = (valleys.dimensions == 1) | (valleys.depths > SHALLOW)
+    offset = IN_A_PLANE if valleys.dimensions == 2 else IN_SPACE
+    return np.where(linear, np.sqrt(2) * valleys.extremes + ON_A_LINE, valleys.extremes + offset)

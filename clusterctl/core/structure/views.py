@@ -42,7 +42,7 @@ def standardised(rows: Floats, like: Floats | None = None) -> Floats:
     """Columns less their means and over their deviations, or those of `like`."""
     like = rows if like is None else like
     spread = like.std(axis=0)
-    return (rows - like.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    return np.asarray((rows - like.mean(axis=0)) / np.where(spread > 0, spread, 1))
 
 
 def principal_axes(centred: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -51,11 +51,12 @@ def principal_axes(centred: Floats, count: int, rng: np.random.Generator) -> Flo
     for _ in range(POWER_STEPS):
         basis = np.linalg.qr(centred.T @ (centred @ basis)).Q
     reduced = centred @ basis
-    return basis @ np.linalg.eigh(reduced.T @ reduced).eigenvectors[:, ::-1][:, :count]
+    ascending = np.linalg.eigh(reduced.T @ reduced).eigenvectors
+    return np.asarray(basis @ ascending[:, ::-1][:, :count])
 
 
 def _peakedness(columns: Floats) -> Floats:
-    """Kurtosis less squared skewness: 3 for a Gaussian, and 1, the least possible, for two points."""
+    """Kurtosis less squared skewness: 3 for a Gaussian, and at its least, 1, for two points."""
     scores = standardised(columns)
     squares = scores * scores
     excess = (squares * squares).mean(axis=0) - (squares * scores).mean(axis=0) ** 2
