@@ -41,7 +41,9 @@ def locate(uri: str) -> tuple[FileSystem, str]:
     from pyarrow import ArrowException, fs  # slow to import
 
     start, mark, options = uri.partition("?")
-    escaped = quote(re.sub("%(?![0-9A-Fa-f]{2})", "%25", start), safe="%/:@[]") + mark + options
+    *host, key = start.split("/", 3)
+    key = quote(re.sub("%(?![0-9A-Fa-f]{2})", "%25", key), safe="%/:@") if len(host) > 2 else key
+    escaped = "/".join([*host, key]) + mark + options
     try:
         filesystem, path = fs.FileSystem.from_uri(escaped)
     except (ArrowException, OSError, ValueError, ImportError) as error:

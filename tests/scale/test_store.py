@@ -91,7 +91,7 @@ def visible(uri):
     return [uris.download(uris.inside(uri, name)) for name in names]
 
 
-@pytest.mark.parametrize("key", ["my data/März #1 50%.csv", "a+b=c&d.csv"])
+@pytest.mark.parametrize("key", ["my data/März #1 50%.csv", "a+b=c&[d].csv"])
 def test_a_key_may_have_any_characters(store, key):
     files, uri = store
     put(uri(key), b"new")

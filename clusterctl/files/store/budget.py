@@ -12,6 +12,7 @@ LEAST = PROGRAM + THREAD
 COMPILER = 220 * MB  # taken by a first run only, so it is kept free but not demanded
 DRAWING = 90 * MB  # matplotlib, and a picture
 COLUMN = 240_000  # for each feature: three copies of the 10,000 rows that samples can reach
+TABLE_COLUMN = 16_000  # for each column of the file: its decoder, survey and encoder
 SHELVES = 4  # rows as read, rows as scaled, and twice their size in what the passes remember
 
 

@@ -74,7 +74,7 @@ class Carrier:
             and (names, output.delimiter) == (table.names, dialect.delimiter)
         ):
             header = dialect.header.decode()
-        numeric = {name: features.na.get(name, ()) for name in features.columns} if features else {}
+        numeric = {name: features.na.get(name, ()) for name in features.numeric} if features else {}
         schema = table.exact_schema(names if output.format == "parquet" else ())
         return cls(table.label, output, names, header, schema, numeric)
 
