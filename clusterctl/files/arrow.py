@@ -80,6 +80,13 @@ def replace(cells: Array, old: str, new: str, *, regex: bool = False) -> Array:
     return call(function, cells, options=_compute.ReplaceSubstringOptions(old, new))
 
 
+def translate(cells: Array, old: bytes, new: bytes) -> Array:
+    """The cells with each of some ASCII characters replaced, which is quicker. Null is lost."""
+    offsets = _offsets(cells).astype(np.int64)
+    data = bytes(contents(cells)).translate(bytes.maketrans(old, new))
+    return between(data, offsets - offsets[0])
+
+
 def matches(cells: Array, pattern: str) -> Bools:
     """Which cells contain the regular expression."""
     options = _compute.MatchSubstringOptions(pattern)
@@ -92,7 +99,7 @@ def is_in(cells: Array, values: Iterable[str]) -> Bools:
 
 
 def contains(cells: Array, characters: str) -> bool:
-    """Whether any cell has any of these ASCII characters: a quick look at the bytes."""
+    """Whether any cell has any of these ASCII characters: a quick search of the bytes."""
     data = bytes(contents(cells))
     return any(character in data for character in characters.encode())
 

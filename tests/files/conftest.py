@@ -7,7 +7,7 @@ from pyarrow import parquet
 
 from clusterctl.features.dataset import read_dataset
 from clusterctl.features.plan import Needs
-from clusterctl.files.read import delimited
+from clusterctl.files.read.delimited import file
 from clusterctl.files.read.tables import open_table
 from clusterctl.files.write.rows import write_labelled
 from clusterctl.settings.features import Choosing
@@ -79,9 +79,9 @@ def small_parts(monkeypatch):
     """Cut text every few bytes, so that a small file meets every case of a large one."""
 
     def cut(size=32):
-        monkeypatch.setattr(delimited, "CHUNK_BYTES", size)
-        monkeypatch.setattr(delimited, "BYTES_PER_COLUMN", 1)
-        monkeypatch.setattr(delimited, "FOOTER_BYTES", size)
+        monkeypatch.setattr(file, "CHUNK_BYTES", size)
+        monkeypatch.setattr(file, "BYTES_PER_COLUMN", 1)
+        monkeypatch.setattr(file, "FOOTER_BYTES", size)
 
     cut()
     return cut

@@ -15,7 +15,7 @@ from pyarrow import parquet
 
 from clusterctl.errors import ClusterctlError
 from clusterctl.files.models import load_model
-from clusterctl.files.read.records import unquoted
+from clusterctl.files.read.delimited.records import unquoted
 
 LETTERS = [*"ab é中,;|\t\"'\\\n\r\x00%$-0", "\r\n", "\ufeff"]
 

@@ -10,7 +10,7 @@ import pytest
 from pyarrow import parquet
 
 from clusterctl.errors import DataError, UsageError
-from clusterctl.files.read import records
+from clusterctl.files.read.delimited import records
 from clusterctl.files.read.numbers import read_numbers
 from clusterctl.settings.reading import Reading
 
@@ -72,7 +72,7 @@ def test_the_usual_spellings_of_missing_are_gaps(desk, gap):
         ([f"{n:,}" for n in range(950, 1050)], list(range(950, 1050))),
     ],
 )
-def test_dressed_numbers_with_one_meaning_are_read(desk, cells, values):
+def test_formatted_numbers_with_one_meaning_are_read(desk, cells, values):
     text = "name;x\n" + "".join(f"a;{cell}\n" for cell in cells)
     assert desk.numbers(text, columns=("x",)) == {"x": values}
 

@@ -19,7 +19,7 @@ _GAPS = ("NA", "N/A", "NaN", "null", "None", "#N/A", "<NA>", "\\N", "?", "-", "-
 MISSING = frozenset(form for gap in _GAPS for form in (gap, gap.lower(), gap.upper(), gap.title()))
 
 UNSURE = "?"  # in place of a decimal mark
-MANY = 20
+MANY = 20  # cells, to show a convention
 
 PADDING = ' \t\r\n"\u00a0'
 _SPACES = " \u00a0\u202f\u2009"
@@ -28,7 +28,7 @@ _UNIT = "(?:[A-Z]{0,2}[$]|[€£¥₹₩₽₺₪%])"
 _MINUS = "[-\u2212]"
 
 
-def _dressed(digits: str) -> str:
+def _formatted(digits: str) -> str:
     """A whole cell: the digits, with any sign, unit, exponent and accountant's brackets."""
     before, after = f"(?:{_UNIT}[{_SPACES}]*)?", f"(?:[{_SPACES}]*{_UNIT})?"
     sign, body = f"(?:[+]|{_MINUS})?", f"(?:{digits})(?:[eE][-+]?[0-9]+)?"
@@ -44,7 +44,7 @@ def _digits(mark: str) -> str:
     return f"(?:[0-9]+|{grouped})(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
 
 
-NUMBER = {mark: _dressed(_digits(mark)) for mark in ".,"}
+NUMBER = {mark: _formatted(_digits(mark)) for mark in ".,"}
 ZERO_PADDED = "^0[0-9]{2,}$"
 _BARE = r"[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)"
 _PLAIN = re.compile(_BARE, re.ASCII | re.IGNORECASE)
@@ -55,10 +55,10 @@ def is_number(cell: str) -> bool:
     """Whether a cell is a number under either decimal mark."""
     if _PLAIN.fullmatch(cell):
         return True
-    could_be = re.fullmatch(
+    possible = re.fullmatch(
         r"[A-Z]{0,2}[^A-Za-z0-9]*[0-9][^A-Za-z]*", cell
     )  # spares compiling the rest
-    return bool(could_be) and any(re.match(pattern, cell) for pattern in NUMBER.values())
+    return bool(possible) and any(re.match(pattern, cell) for pattern in NUMBER.values())
 
 
 def is_bare(cell: str) -> bool:
@@ -72,11 +72,11 @@ class DecimalMark:
 
     shown: str | None = None  # by --decimal or the first rows; it may be UNSURE
     usual: str | None = None  # the mark in a model's training data, for cells that fit both
-    wary: bool = False  # of `1.234`
+    points_may_group: bool = False  # whether `1.234` alone is too little to go by
 
     def of(self, columns: list[Array]) -> str | None:
         """The mark to read these cells with, if any can be told."""
-        mark = self.shown or _needed_mark(columns, wary=self.wary)
+        mark = self.shown or _needed_mark(columns, points_may_group=self.points_may_group)
         return mark if mark in (".", ",") else self.usual or mark
 
     @property
@@ -85,18 +85,19 @@ class DecimalMark:
         return self.shown == UNSURE or (self.shown is None and self.usual == ",")
 
 
-def _needed_mark(columns: list[Array], *, wary: bool) -> str | None:
+def _needed_mark(columns: list[Array], *, points_may_group: bool) -> str | None:
     """The mark that most cells need: None if none shows it, UNSURE if even `1.234` is in doubt.
 
-    `1,234` and `1.234` fit both marks. Fixed decimals do not stand beside bare integers, so there
-    such a comma groups thousands, and such a point may. A `wary` reader always doubts the point.
+    `1,234` and `1.234` fit both marks. A writer of three decimals would not also write integers
+    without any, so if there are such integers the comma groups thousands, and the point may.
     """
-    texts = [arrow.cast(column, pa.string()) for column in columns if arrow.is_text(column)]
-    texts = [each for each in texts if not holds_lists(each)]
+    texts = [arrow.cast(c, pa.string()) for c in columns if arrow.is_text(c) and not holds_lists(c)]
     marked = [arrow.trim(each, PADDING) for each in texts if arrow.contains(each, ".,")]
     if not marked:
         return None
-    cells = pa.concat_arrays([arrow.take(each, np.flatnonzero(_hopeful(each))) for each in marked])
+    cells = pa.concat_arrays(
+        [arrow.take(each, np.flatnonzero(_may_be_number(each))) for each in marked]
+    )
     point, comma = (arrow.matches(cells, NUMBER[mark]) for mark in ".,")
     if lead := int((point & ~comma).sum() - (comma & ~point).sum()):
         return "." if lead > 0 else ","
@@ -104,7 +105,7 @@ def _needed_mark(columns: list[Array], *, wary: bool) -> str | None:
     beside_integers = (point & comma).sum() > points + commas
     if beside_integers and commas >= MANY and not points:
         return "."
-    return UNSURE if points and (wary or (beside_integers and points >= MANY)) else None
+    return UNSURE if points and (points_may_group or (beside_integers and points >= MANY)) else None
 
 
 def without_gaps(cells: Array, na: Sequence[str]) -> Array:
@@ -125,9 +126,9 @@ def read_plain(cells: Array, decimal: str | None) -> Floats | None:
     return None
 
 
-def read_dressed(cells: Array, decimal: str | None) -> tuple[Floats, Bools, frozenset[str]]:
+def read_formatted(cells: Array, decimal: str | None) -> tuple[Floats, Bools, frozenset[str]]:
     """The numbers (NaN elsewhere), the cells that need another decimal mark, and the units."""
-    if not _hopeful(cells).any():
+    if not _may_be_number(cells).any():
         return np.full(len(cells), np.nan), np.zeros(len(cells), bool), frozenset()
     fits = {mark: arrow.matches(cells, pattern) for mark, pattern in NUMBER.items()}
     mark = "," if decimal == "," else "."
@@ -162,9 +163,8 @@ def read_lists(cells: Array) -> tuple[Array, Bools]:
     """`[1, 2]`, NumPy's `[1 2]` and PostgreSQL's `{1,2}` as lists, and which cells are such."""
     listed = arrow.matches(cells, r"^[\[{]") & arrow.matches(cells, r"[\]}]$")
     inside = arrow.trim(cells, "[]{} \r\n")
-    offsets = np.append(0, np.cumsum(lengths := arrow.lengths(inside)))
-    spaced = arrow.between(bytes(arrow.contents(inside)).replace(b",", b" "), offsets)
-    lists = arrow.call("ascii_split_whitespace", arrow.only(spaced, listed & (lengths > 0)))
+    spaced = arrow.only(arrow.translate(inside, b",", b" "), listed & (arrow.lengths(inside) > 0))
+    lists = arrow.call("ascii_split_whitespace", spaced)
     if (values := read_plain(lists.values, ".")) is None:
         items = without_gaps(lists.values, ())
         numeric = arrow.matches(items, f"(?i)^(?:{_BARE})$")
@@ -174,7 +174,7 @@ def read_lists(cells: Array) -> tuple[Array, Bools]:
     return arrow.only(pa.ListArray.from_arrays(lists.offsets, pa.array(values)), listed), listed
 
 
-def _hopeful(cells: Array) -> Bools:
-    """Which cells a glance does not show to be words or null. Patterns are slow."""
+def _may_be_number(cells: Array) -> Bools:
+    """Which cells do not start with a letter and are not null: quicker than a pattern."""
     letters = (arrow.first_bytes(cells) | 0x20) - np.uint8(ord("a")) < 26
     return arrow.present(cells) & (~letters | arrow.contains(cells, "$"))

@@ -22,7 +22,7 @@ class Numbers:
 
     values: Floats  # m, or m × width for lists; NaN for gaps and strays
     strays: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # neither number nor gap
-    near_misses: int = 0  # strays that are numbers of a sort: infinite, or with the other mark
+    near_misses: int = 0  # strays that are out of range, or need the other decimal mark
     units: frozenset[str] = frozenset()  # the currency and percent signs; "" for none
 
 
@@ -37,22 +37,20 @@ def read_numbers(cells: Cells, name: str, na: Sequence[str]) -> Numbers:
         numbers = _from_typed(column)
     values = numbers.values
     if codes := _numeric(na):
-        kind = getattr(cells.columns[name].type, "value_type", cells.columns[name].type)
+        kind = getattr(column.type, "value_type", column.type)
         stored = np.array(codes, np.float32 if kind == pa.float32() else np.float64)
-        numbers = replace(
-            numbers, values=(values := np.where(np.isin(values, stored), np.nan, values))
-        )
+        values = np.where(np.isin(values, stored), np.nan, values)
     if not (huge := np.abs(values) > LARGEST).any():
-        return numbers
+        return replace(numbers, values=values)
     rows = np.flatnonzero(huge.reshape(len(values), -1).any(axis=1))
     strays, near_misses = np.union1d(numbers.strays, rows), numbers.near_misses + len(rows)
     return Numbers(np.where(huge, np.nan, values), strays, near_misses, numbers.units)
 
 
 def read_floats(cells: Cells, na: Mapping[str, Sequence[str]]) -> tuple[list[str], Floats]:
-    """Those of the columns in `na` that need no care, as m × d: all at once, which is quicker.
+    """Those of the columns in `na` that are floats with no codes for missing, as m × d.
 
-    They are floats with no codes for missing. There are none if any value is out of range.
+    This is quicker than one at a time. There are none if any value is out of range.
     """
     kinds = (pa.float64(), pa.float32())
     names = [name for name, codes in na.items() if not codes and cells.columns[name].type in kinds]
@@ -126,13 +124,13 @@ def _is_numeric(kind: pa.DataType) -> bool:
 
 
 def from_text(column: Array, decimal: str | None, na: Sequence[str]) -> Numbers:
-    """Strings as numbers, however they are dressed."""
+    """Strings as numbers, however they are formatted."""
     if (values := notation.read_plain(column, decimal)) is None:
         column = notation.without_gaps(column, na)
         values = notation.read_plain(column, decimal)
     if values is not None:
         return _plain(values)
-    values, doubtful, units = notation.read_dressed(column, decimal)
+    values, doubtful, units = notation.read_formatted(column, decimal)
     strays = np.flatnonzero(np.isnan(values) & arrow.present(column))
     return Numbers(values, strays, int(doubtful.sum()), units)
 

@@ -12,13 +12,13 @@ from pyarrow import parquet
 
 from clusterctl.core.threads import thread_count
 from clusterctl.files import arrow
-from clusterctl.files.read.int96 import int96_unit
 from clusterctl.files.read.notation import DecimalMark
 from clusterctl.files.read.sources import Source
 from clusterctl.files.read.typed import FEWEST_ROWS, PART_BYTES, TypedFile, part_rows
 from clusterctl.files.store.budget import THREAD, Budget
 from clusterctl.files.store.spill import Shelf
 
+SPARK = b"org.apache.spark.version"  # it stores microseconds, so its INT96 times need no check
 DECODER_BYTES = 5 << 20  # the most that Arrow holds for a column: a page and a dictionary, twice
 
 
@@ -30,12 +30,12 @@ class ParquetFile(TypedFile):
             footer = parquet.read_metadata(file)
             self._reader = partial(
                 parquet.ParquetFile,
-                coerce_int96_timestamp_unit=int96_unit(file, footer),
+                coerce_int96_timestamp_unit=_int96_unit(file, footer),
                 page_checksum_verification=True,
             )
             stored = self._reader(file, metadata=footer).schema_arrow
             super().__init__(source, stored, mark)
-        self._room = THREAD + budget.shelf()
+        self._decoder_limit = THREAD + budget.shelf()
         self._groups: list[int] | None = None  # unless it is all of them
 
     def cut(self, size: int) -> Iterator[tuple["ParquetFile", int]]:
@@ -65,25 +65,25 @@ class ParquetFile(TypedFile):
                 yield batch
 
     def _decoded(self, reader: parquet.ParquetFile, wanted: list[str]) -> Iterator[pa.RecordBatch]:
-        """Where decoders for all columns would not fit in memory, bands of them take turns."""
+        """The batches. If decoders for all columns would not fit, a few are read at a time."""
         footer, threaded = reader.metadata, thread_count() > 1
         read = partial(reader.iter_batches, _batch_rows(reader, self._groups), use_threads=threaded)
-        count = math.ceil(_decoder_bytes(footer) / self._room) or 1
+        count = math.ceil(_decoder_bytes(footer) / self._decoder_limit) or 1
         # Arrow ends a batch with its row group if it reads a dictionary, so then all batches do.
         if count == 1 and not any(map(_has_dictionary, self.schema.types)):
             yield from read(self._groups, wanted)
             return
         step = math.ceil(len(self._stored) / count)
-        bands = [wanted[at : at + step] for at in range(0, len(wanted) or 1, step)]
+        subsets = [wanted[at : at + step] for at in range(0, len(wanted) or 1, step)]
         for group in self._groups or range(footer.num_row_groups):
-            waiting = [_shelved(read([group], band)) for band in bands[1:]]
-            for batches in zip(read([group], bands[0]), *waiting, strict=True):
+            others = [_spilled(read([group], subset)) for subset in subsets[1:]]
+            for batches in zip(read([group], subsets[0]), *others, strict=True):
                 names = [name for batch in batches for name in batch.schema.names]
                 columns = [column for batch in batches for column in batch.columns]
-                yield pa.record_batch(columns, names) if waiting else batches[0]
+                yield pa.record_batch(columns, names) if others else batches[0]
 
 
-def _shelved(batches: Iterable[pa.RecordBatch]) -> Shelf[pa.RecordBatch]:
+def _spilled(batches: Iterable[pa.RecordBatch]) -> Shelf[pa.RecordBatch]:
     shelf: Shelf[pa.RecordBatch] = Shelf(0)
     for batch in batches:
         shelf.append(batch, 1)
@@ -111,3 +111,25 @@ def _batch_rows(reader: parquet.ParquetFile, groups: list[int] | None) -> int:
     for first in islice(reader.iter_batches(FEWEST_ROWS, groups, varying), bool(varying)):
         size += 2 * first.get_total_buffer_size() / max(len(first), 1)
     return part_rows(size)
+
+
+def _int96_unit(file: pa.NativeFile, footer: parquet.FileMetaData) -> str:
+    """The unit for old INT96 timestamps, which no 64-bit type holds whole.
+
+    Microseconds, unless the file has finer times and no date beyond nanoseconds' range (2262).
+    """
+    if SPARK in (footer.metadata or {}):
+        return "us"
+    fine = parquet.ParquetFile(file, metadata=footer)
+    coarse = parquet.ParquetFile(file, metadata=footer, coerce_int96_timestamp_unit="us")
+    pairs = zip(fine.schema_arrow, coarse.schema_arrow, strict=True)
+    names = [one.name for one, other in pairs if one != other and pa.types.is_timestamp(one.type)]
+    finer = False
+    for name in names:
+        readings = (each.iter_batches(columns=[name]) for each in (fine, coarse))
+        for batches in zip(*readings, strict=True):
+            nanos, micros = (arrow.to_ints(each.column(0), null=0) for each in batches)
+            if (nanos // 1000 != micros).any():
+                return "us"
+            finer |= bool((nanos % 1000).any())
+    return "ns" if finer else "us"

@@ -1,4 +1,7 @@
-"""A table is read as parts: runs of rows that any thread can parse without the others."""
+"""A table is read in parts: runs of rows that any thread can parse without the others.
+
+A part is cut alike whichever columns are read, so two passes over a table meet the same parts.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence

@@ -71,7 +71,7 @@ class Source:
 
     @contextmanager
     def seekable(self) -> Iterator[pa.NativeFile]:
-        """The file as Arrow's own: its threads can hang at exit if they hold a Python one."""
+        """The file, opened by Arrow, whose threads can hang at exit if they hold a Python file."""
         with explained(self.label), _opened(self.filesystem, self.path) as file:
             file.seek(0)
             yield file
@@ -104,7 +104,7 @@ class Source:
 
 
 def find_sources(data: str | None, stack: ExitStack, *, once: bool) -> list[Source]:
-    """The files that DATA names, in order. Pipes are copied aside unless `once` will do."""
+    """The files that DATA names, in order. A pipe is copied, unless it is read only `once`."""
     if data is None or data == "-":
         if sys.stdin is None or (data is None and sys.stdin.isatty()):
             raise UsageError("no data: name a file, or pipe a table in")

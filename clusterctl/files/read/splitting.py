@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from clusterctl.files.read.delimited import CHUNK_BYTES, TextFile
-from clusterctl.files.read.records import count_lines, unquoted
+from clusterctl.files.read.delimited.file import CHUNK_BYTES, TextFile
+from clusterctl.files.read.delimited.records import count_lines, unquoted
 from clusterctl.files.read.tables import File, Table
 from clusterctl.files.store.shards import Shards
 
@@ -23,7 +23,7 @@ MOST_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)
-class Stretch:
+class LineRange:
     """Whole lines of a text file, before it is known whether they start inside a quoted cell."""
 
     stop: int
@@ -32,7 +32,7 @@ class Stretch:
 
 
 def split(table: Table, spread: Spread) -> Shards[Table]:
-    """The table in shards. Their size and their number both grow as the root of its size."""
+    """The table in shards. Their size and number both grow as the square root of its size."""
     total = sum(file.source.size for file in table.files)
     size = min(max(math.isqrt(total * LEAST_BYTES), LEAST_BYTES), MOST_BYTES)
     groups: list[list[File]] = []
@@ -55,16 +55,16 @@ def _cut_text(file: TextFile, size: int, spread: Spread) -> Iterator[tuple[File,
         yield file, end
         return
     marks = [start + (end - start) * at // count for at in range(count + 1)]
-    stretches = spread([(file, *span) for span in pairwise(marks)]).fetch(_stretch)
+    ranges = spread([(file, *span) for span in pairwise(marks)]).fetch(_line_range)
     lines, quoted = 0, False
-    for stretch in stretches:
-        lines, quoted = lines + stretch.lines, stretch.ends_quoted[quoted]
-        if stretch.stop > start and (not quoted or stretch.stop == end):
-            yield file.between(start, stretch.stop, line), stretch.stop - start
-            start, line, lines = stretch.stop, line + lines, 0
+    for each in ranges:
+        lines, quoted = lines + each.lines, each.ends_quoted[quoted]
+        if each.stop > start and (not quoted or each.stop == end):
+            yield file.between(start, each.stop, line), each.stop - start
+            start, line, lines = each.stop, line + lines, 0
 
 
-def _stretch(job: tuple[TextFile, int, int]) -> Stretch:
+def _line_range(job: tuple[TextFile, int, int]) -> LineRange:
     """The lines that start from one position up to another."""
     file, first, last = job
     start = first if first == file.dialect.start else _line_start(file, first)
@@ -72,13 +72,13 @@ def _stretch(job: tuple[TextFile, int, int]) -> Stretch:
     with file.source.seekable() as stream:
         text = stream.read_at(stop - start, start)
     if b'"' not in text:
-        return Stretch(stop, count_lines(text), (False, True))
+        return LineRange(stop, count_lines(text), (False, True))
     # A byte that no row ends with is put last, to see whether it is found outside quotes.
     outside, inside = (
         len(marked) - 1 not in unquoted(marked, "\0", delimiter)
         for marked in (text + b"\0", b'" ' + text + b"\0")
     )
-    return Stretch(stop, count_lines(text), (outside, inside))
+    return LineRange(stop, count_lines(text), (outside, inside))
 
 
 def _line_start(file: TextFile, position: int) -> int:

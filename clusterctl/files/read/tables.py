@@ -11,7 +11,7 @@ import pyarrow as pa
 from clusterctl.errors import DataError
 from clusterctl.files import uris
 from clusterctl.files.arrow import Schema
-from clusterctl.files.read.delimited import TextFile
+from clusterctl.files.read.delimited.file import TextFile
 from clusterctl.files.read.names import Names
 from clusterctl.files.read.notation import DecimalMark
 from clusterctl.files.read.parts import Part

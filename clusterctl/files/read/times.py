@@ -49,7 +49,6 @@ _TIME = (
     r"(?::?(?P<minute>00)(?::?(?P<sec>00)(?:[.,](?P<fraction>0{1,9})0*)?)?)? *(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone_hour>00)(?::?(?P<zone_minute>00))?)?)?"
 )
-_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 
 
 def read_times(
@@ -90,7 +89,7 @@ def require_times(
 
 def is_time(cell: str) -> bool:
     """Whether a cell is written like a date."""
-    return _match(cell.strip().encode().translate(_ZEROS).decode()) is not None
+    return _match(re.sub("[0-9]", "0", cell.strip())) is not None
 
 
 def date_order(table: "Table", name: str) -> DateOrder | None:
@@ -157,7 +156,7 @@ def _shapes(column: Array) -> Iterator[_Shape]:
     """The cells that are written like dates, by shape."""
     data = bytes(arrow.contents(column))
     offsets = np.append(0, np.cumsum(arrow.lengths(column)))
-    shapes = arrow.call("dictionary_encode", arrow.between(data.translate(_ZEROS), offsets))
+    shapes = arrow.call("dictionary_encode", arrow.translate(column, b"123456789", b"0" * 9))
     codes = np.where(arrow.present(column), arrow.to_ints(shapes.indices, null=-1), -1)
     rows = np.argsort(codes, kind="stable")
     bounds = np.searchsorted(codes[rows], np.arange(len(shapes.dictionary) + 1))

@@ -49,9 +49,9 @@ class Layout:
         self.width, _ = usual_width(rows)
         usual = [row.cells for row in rows if len(row.cells) == self.width]
         self.body = list(zip(*usual[len(usual) // 2 :], strict=True))  # by column, below any titles
-        self.used = max(at + 1 for at, column in enumerate(self.body) if any(column))
+        self.used = max(at + 1 for at, column in enumerate(self.body) if any(column))  # columns
         self.numeric = [
-            at for at, cells in enumerate(self.body[:SAMPLE_COLUMNS]) if _numeric(cells)
+            at for at, cells in enumerate(self.body[:SAMPLE_COLUMNS]) if _mostly_numbers(cells)
         ]
 
     def header(self, rows: list[Row]) -> Row | None:
@@ -60,11 +60,11 @@ class Layout:
         if data is None:
             full = (row for row in rows if self._fits(row) and 2 * row.filled > self.used)
             row = next(full, rows[0])
-            return None if self._is_data(row) and not self._names(row) else row
+            return None if self._is_data(row) and not self._is_numeric_header(row) else row
         above = rows[:data]
-        best = max(filter(self._fits, above), key=self._merit, default=None)
-        words = self._words(best) if best else 0
-        if 2 * words <= len(self.numeric) and self._names(rows[data]):
+        best = max(filter(self._fits, above), key=self._rank, default=None)
+        words = self._word_count(best) if best else 0
+        if 2 * words <= len(self.numeric) and self._is_numeric_header(rows[data]):
             return rows[data]
         if words:
             return best
@@ -84,13 +84,13 @@ class Layout:
 
     def titles(self, header: Row) -> list[str]:
         """The header's cells, lined up with the columns."""
-        if self._lacks_corner(header):
+        if self._lacks_index_name(header):
             return ["", *header.titles]
         if not self._fits(header):
             return header.titles
         return [*header.titles, *[""] * self.width][: self.width]
 
-    def doubts(self, header: Row) -> bool:
+    def is_doubtful(self, header: Row) -> bool:
         """Whether the header is numbers, other than a series of years."""
         if not self._is_data(header):
             return False
@@ -98,10 +98,11 @@ class Layout:
         return len(series) < 2 or series[0] not in YEARS
 
     def _fits(self, row: Row) -> bool:
+        """Whether a row is as wide as the table."""
         spans = len(row.cells) >= self.used and not any(row.cells[self.width :])
-        return spans or self._lacks_corner(row)
+        return spans or self._lacks_index_name(row)
 
-    def _lacks_corner(self, row: Row) -> bool:
+    def _lacks_index_name(self, row: Row) -> bool:
         """Whether this is a header as R writes it, with no cell above the row names."""
         names = self.body[0]
         if not 1 < len(row.cells) == self.used - 1 or len(set(names)) < max(len(names), 2):
@@ -109,16 +110,17 @@ class Layout:
         counted = all(a.isdecimal() and b == str(int(a[:18]) + 1) for a, b in pairwise(names))
         return counted or 0 not in self.numeric
 
-    def _over_numbers(self, row: Row) -> list[str]:
+    def _numeric_cells(self, row: Row) -> list[str]:
+        """A row's cells in the numeric columns, other than gaps."""
         cells = (row.cells[at] for at in self.numeric if at < len(row.cells))
         return [cell for cell in cells if cell not in MISSING]
 
-    def _words(self, row: Row) -> int:
-        return sum(not is_number(cell) for cell in self._over_numbers(row))
+    def _word_count(self, row: Row) -> int:
+        return sum(not is_number(cell) for cell in self._numeric_cells(row))
 
-    def _merit(self, row: Row) -> tuple[int, bool, int, bool, bool]:
+    def _rank(self, row: Row) -> tuple[int, bool, int, bool, bool]:
         """How like a header a row is. Of equals the first wins, so that no data is passed over."""
-        words = {cell for cell in self._over_numbers(row) if not is_number(cell)}
+        words = {cell for cell in self._numeric_cells(row) if not is_number(cell)}
         names = sum(not word.startswith(BOUNDS) for word in words)
         filled = len(set(row.cells[self.numeric[0] :]) - {""})  # an index may have no name
         follows_gap = row is not self.rows[0] and all(each.stop != row.start for each in self.rows)
@@ -126,14 +128,16 @@ class Layout:
 
     def _is_data(self, row: Row) -> bool:
         return (
-            len(row.cells) >= self.used and bool(self._over_numbers(row)) and not self._words(row)
+            len(row.cells) >= self.used
+            and bool(self._numeric_cells(row))
+            and not self._word_count(row)
         )
 
     def _is_full_data(self, row: Row) -> bool:
         """Two cells are not enough: they may be a line such as `Rows:,150` above the table."""
         return row.filled >= min(self.used, 3) and self._is_data(row)
 
-    def _names(self, row: Row) -> bool:
+    def _is_numeric_header(self, row: Row) -> bool:
         """Whether a row of numbers names the columns."""
         return bool(self._series(row)) or self._stands_out(row)
 
@@ -147,7 +151,7 @@ class Layout:
 
     def _series(self, row: Row) -> list[int]:
         """The row's numbers if they are years, or count evenly, over cells that do not."""
-        cells = self._over_numbers(row)
+        cells = self._numeric_cells(row)
         if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
             return []
         labels = [int(cell) for cell in cells]
@@ -160,7 +164,7 @@ class Layout:
         return labels if even and 2 * len(whole) < len(below) else []
 
 
-def _numeric(cells: tuple[str, ...]) -> bool:
+def _mostly_numbers(cells: tuple[str, ...]) -> bool:
     present = [cell for cell in cells if cell not in MISSING]
     return 2 * sum(map(is_number, present)) > len(present)
 

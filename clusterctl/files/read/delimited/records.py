@@ -95,3 +95,14 @@ def _is_any(text: bytes, characters: str) -> Bools:
         if other in text:
             found |= data == other
     return found
+
+
+def check_utf8(text: bytes, label: str, line: int) -> None:
+    """Refuse text in another encoding. It starts on this line."""
+    try:
+        text.isascii() or text.decode()
+    except UnicodeDecodeError as error:
+        raise DataError(
+            f"{label}, line {line + count_lines(text[: error.start])}: the text is not UTF-8. "
+            "Name its encoding, as in --encoding cp1252"
+        ) from error

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from clusterctl.errors import DataError
-from clusterctl.files.read.header import Layout, Row, usual_width
+from clusterctl.files.read.delimited.header import Layout, Row, usual_width
+from clusterctl.files.read.delimited.records import MAX_ROW_BYTES
 from clusterctl.files.read.notation import PADDING
-from clusterctl.files.read.records import MAX_ROW_BYTES
 from clusterctl.settings.reading import Reading
 
 DELIMITERS = "\t;|,"  # a tie goes to the earlier, since commas are also found inside cells
@@ -49,7 +49,7 @@ def detect_dialect(head: bytes, reading: Reading, label: str) -> Dialect:
     if header:
         titles, start = layout.titles(header), header.stop
         text = head[header.start : start].rstrip(b"\r\n") if titles == header.titles else None
-        if layout.doubts(header) and not reading.header:
+        if layout.is_doubtful(header) and not reading.header:
             warning = f"the first row of {label} is read as names. If it is data, say --no-header"
     else:
         titles = [""] * layout.width
