@@ -28,7 +28,7 @@ def cluster_legend(
         number, share = int(numbers[index]), sizes[index] / (sizes.sum() or 1)
         name = "noise" if number == NOISE else str(number)
         if names and number in names:
-            name += f" {plain(names[number], 20)}"
+            name += f" {plain(names[number], 30)}"
         percent = "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
         entries.append(key(f"{name}  ({percent})", marker="o", color=color(number)))
     if len(real) > len(listed):

@@ -1,20 +1,29 @@
-"""Pictures of a profile: a heat map of the clusters' means, and the columns' quartiles."""
+"""Pictures of a profile: a heat map of the clusters' means, their quartiles, and their rows."""
 
 import math
+import textwrap
+from collections.abc import Iterable, Iterator
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from clusterctl.core.arrays import Floats
+from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.profile.findings import Finding, Trait
+from clusterctl.core.profile.groups import Groups
 from clusterctl.core.profile.segments import Profile
+from clusterctl.core.profile.variables import Variables
 from clusterctl.core.profile.wording import percent, readable
 from clusterctl.plots.canvas import INK, MUTED, colors, new_axes, new_figure, plain
+from clusterctl.plots.plane import sample_size
+from clusterctl.plots.scatter import clusters
 
 MOST_CLUSTERS = 20
-MOST_COLUMNS = 30
-MOST_TEXT_VALUES = 10
+MOST_NAMED = 10  # clusters whose names fit over a heat map
+MOST_LINES = 36
+SUMMARY_LINES = 12
 MOST_PANELS = 12
 FULL_SHIFT = 2.0  # the shift, in standard deviations, that gets the deepest colour
 
@@ -22,44 +31,88 @@ FULL_SHIFT = 2.0  # the shift, in standard deviations, that gets the deepest col
 class Line(NamedTuple):
     """A line of the heat map: the whole table's figure, then each of the k clusters'."""
 
+    subject: tuple[str, ...]  # a column, and any value
     name: str
     figures: list[str]
     shifts: Floats
 
 
 def heat_map(profile: Profile) -> Figure:
-    """Each cluster's mean of each column, coloured by how far it is from the table's."""
+    """Each cluster's means and shares, coloured by how far they are from the table's."""
     groups = profile.largest(MOST_CLUSTERS)
-    lines = _number_lines(profile, groups) + _text_lines(profile, groups)
-    lines = lines or [Line("no column", [""] * (len(groups) + 1), np.zeros(len(groups)))]
-    heads = [plain(profile.segments[group].name, 12) for group in groups]
-    shares = [percent(profile.segments[group].share) for group in groups]
-    longest = max(
-        map(len, ["All rows", *heads, *(text for line in lines for text in line.figures)])
-    )
-    width = (len(groups) + 1) * (0.085 * longest + 0.1) + 0.09 * max(len(x.name) for x in lines)
-    size = max(width + 1.5, 7.0), max(0.3 * len(lines) + 1.6, 3.4)
-    figure, axes = new_axes("What sets each cluster apart", size)
+    others = (_number_line(profile, groups, column) for column in _ranked_columns(profile, groups))
+    lines = _first(chain(_finding_lines(profile, groups), others), MOST_LINES)
+    return _heat_map(profile, groups, lines, "What sets each cluster apart")
+
+
+def summary(profile: Profile, most: int) -> Figure:
+    """A short heat map of the `most` largest clusters' findings, for a page that has the title."""
+    groups = profile.largest(most)
+    lines = _first(_finding_lines(profile, groups), SUMMARY_LINES)
+    return _heat_map(profile, groups, lines, "")
+
+
+def _heat_map(profile: Profile, groups: list[int], lines: list[Line], title: str) -> Figure:
+    lines = lines or [Line((), "no column", [""] * (len(groups) + 1), np.zeros(len(groups)))]
+    segments = [profile.segments[group] for group in groups]
+    letters = int(np.clip(80 / len(groups), 11, 18))
+    named = len(groups) <= MOST_NAMED
+    heads = [
+        textwrap.wrap(plain(s.title, 60), letters, max_lines=5, placeholder="…")
+        if named
+        else [plain(s.name, 12)]
+        for s in segments
+    ]
+    longest = max(map(len, chain(["All rows"], *heads, *(line.figures for line in lines))))
+    width = (len(groups) + 1) * (0.07 * longest + 0.15) + 0.08 * max(len(x.name) for x in lines)
+    height = 0.28 * len(lines) + 0.15 * max(map(len, heads)) + 0.9 + 0.4 * bool(title)
+    figure, axes = new_axes(title, (max(width + 1.3, 8.0), max(height, 3.0)))
     shifts = np.array([np.append(np.nan, line.shifts) for line in lines])
-    cells = axes.pcolormesh(
-        shifts, cmap="RdBu_r", vmin=-FULL_SHIFT, vmax=FULL_SHIFT, ec="white", lw=1
-    )
+    cells = axes.pcolormesh(shifts, cmap="RdBu_r", ec="white", lw=1)
+    cells.set_clim(-FULL_SHIFT, FULL_SHIFT)
     for (row, place), shift in np.ndenumerate(shifts):
         ink = "white" if abs(shift) > 0.62 * FULL_SHIFT else INK if place else MUTED
         text = lines[row].figures[place]
         axes.text(place + 0.5, row + 0.5, text, color=ink, ha="center", va="center", size=9)
-    tops = ["All rows\n", *(f"{head}\n{share}" for head, share in zip(heads, shares, strict=True))]
-    axes.set_xticks(np.arange(len(tops)) + 0.5, tops)
-    axes.set_yticks(np.arange(len(lines)) + 0.5, [line.name for line in lines])
+    tops = ("\n".join([*head, percent(s.share)]) for head, s in zip(heads, segments, strict=True))
+    axes.set_xticks(np.arange(len(groups) + 1) + 0.5, ["All rows\n", *tops], size=8.5)
+    axes.set_yticks(np.arange(len(lines)) + 0.5, [line.name for line in lines], size=9)
     axes.tick_params(length=0, labeltop=True, labelbottom=False, labelcolor=INK)
     axes.spines[:].set_visible(False)
     axes.invert_yaxis()
-    axes.set_title(
-        f"Means, under each cluster and its share of the rows{_omitted(profile, groups)}"
+    note = f"Means of numbers, and shares of rows{_omitted(profile, groups)}"
+    axes.set_title(note, size=9)
+    bar = figure.colorbar(
+        cells, extend="both", shrink=min(3 / height, 1), ticks=range(-2, 3), pad=0.02
     )
-    bar = figure.colorbar(cells, extend="both", shrink=min(3 / size[1], 1), ticks=[-2, -1, 0, 1, 2])
     bar.set_label("Standard deviations\nfrom the mean of all rows", color=MUTED, size=9)
     return figure
+
+
+def rows(profile: Profile, variables: Variables, groups: Groups, labels: Ints) -> Figure:
+    """The rows as dots: in the embedding, or else by their numbers and their leading categories."""
+    chosen = np.sort(groups.rows)
+    if variables.embeddings:
+        name, read = next(iter(variables.embeddings.items()))
+        size = min(len(chosen), sample_size(read(chosen[:1]).shape[1]))
+        chosen = np.sort(np.random.default_rng(0).choice(chosen, size, replace=False))
+        columns = {f"{name}[{at}]": column for at, column in enumerate(read(chosen).T)}
+    else:
+        columns = {name: column[chosen] for name, column in variables.numbers.items()}
+        values = (value for segment in profile.segments[:MOST_CLUSTERS] for value in segment.values)
+        for value in values if len(columns) < 2 else ():
+            text = variables.categories[value.column]
+            has = text.codes[chosen] == text.values.index(value.value)
+            columns[f"{value.column}: {value.value}"] = has.astype(np.float64)
+    columns = columns or {"no column": np.zeros(len(chosen))}
+    return clusters(
+        np.array(list(columns.values())).T,
+        labels[chosen],
+        list(columns),
+        title="The rows, by cluster",
+        cluster_names={s.cluster: s.title for s in profile.segments if s.cluster >= 0},
+        total=len(groups.rows),
+    )
 
 
 def ranges(profile: Profile) -> Figure:
@@ -68,9 +121,9 @@ def ranges(profile: Profile) -> Figure:
     columns = _ranked_columns(profile, groups)[:MOST_PANELS]
     across = int(np.clip(len(columns), 1, 2 if len(columns) == 4 else 3))
     down = max(math.ceil(len(columns) / across), 1)
-    size = max(3.0 * across, 8.0), down * (0.22 * len(groups) + 0.9) + 0.9
+    size = max(2.6 * across + 2.4, 8.0), down * (0.22 * len(groups) + 0.9) + 0.9
     figure = new_figure("Each cluster's median and middle half", size)
-    names = [plain(profile.segments[group].name, 12) for group in groups]
+    names = [plain(profile.segments[group].title, 36) for group in groups]
     for place, column in enumerate(columns):
         axes = figure.add_subplot(down, across, place + 1)
         _draw_ranges(axes, profile, column, groups)
@@ -110,25 +163,37 @@ def _ranked_columns(profile: Profile, groups: list[int]) -> list[int]:
     return sorted(varying, key=lambda c: (profile.columns[c] not in leading, -beyond_chance[c]))
 
 
-def _number_lines(profile: Profile, groups: list[int]) -> list[Line]:
-    """Lines that are sorted by the cluster in which they stand out, so that blocks appear."""
-    lines = []
-    for column in _ranked_columns(profile, groups)[:MOST_COLUMNS]:
-        _, mean, sd = profile.contrasts.overall[column, :3]
-        means = [mean, *profile.contrasts.within[column, groups, 1]]
-        figures = [readable(value, sd, float(np.nanmedian(np.abs(means)))) for value in means]
-        shifts = profile.contrasts.shift[column, groups]
-        lines.append(Line(plain(profile.columns[column], 34), figures, shifts))
-    return sorted(lines, key=lambda line: np.nan_to_num(np.abs(line.shifts)).argmax())
+def _finding_lines(profile: Profile, groups: list[int]) -> Iterator[Line]:
+    """Each cluster's first finding, then each one's second, and so on."""
+    findings = chain(*zip_longest(*(profile.segments[group].findings for group in groups)))
+    return (_line(profile, groups, each) for each in findings if each)
 
 
-def _text_lines(profile: Profile, groups: list[int]) -> list[Line]:
-    values = (value for group in groups for value in profile.segments[group].values)
-    distinct = {(v.column, v.value): v for v in sorted(values, key=lambda v: -v.separation)}
-    lines = []
-    for value in list(distinct.values())[:MOST_TEXT_VALUES]:
-        overall, shares = value.overall_share, value.shares[groups]
-        name = f"{plain(value.column, 16)}: {plain(value.value, 16)}"
-        shifts = (shares - overall) / math.sqrt(overall * (1 - overall))
-        lines.append(Line(name, [percent(share) for share in (overall, *shares)], shifts))
-    return sorted(lines, key=lambda line: line.name)
+def _line(profile: Profile, groups: list[int], finding: Finding) -> Line:
+    if isinstance(finding, Trait):
+        return _number_line(profile, groups, profile.columns.index(finding.column), finding.is_flag)
+    value, overall, shares = finding.value, finding.overall_share, finding.shares[groups]
+    if finding.opposite and finding.opposite > value:  # one line for both, and Yes before No
+        value, overall, shares = finding.opposite, 1 - overall, 1 - shares
+    shifts = (shares - overall) / math.sqrt(overall * (1 - overall))
+    name = f"{plain(finding.column, 20)}: {plain(value, 22)}"
+    return Line((finding.column, value), name, list(map(percent, (overall, *shares))), shifts)
+
+
+def _number_line(profile: Profile, groups: list[int], column: int, is_flag: bool = False) -> Line:
+    contrasts, name = profile.contrasts, profile.columns[column]
+    _, mean, sd = contrasts.overall[column, :3]
+    means = [mean, *contrasts.within[column, groups, 1]]
+    usual = float(np.nanmedian(np.abs(means)))
+    figures = [percent(x) if is_flag and x >= 0 else readable(x, sd, usual) for x in means]
+    return Line((name,), plain(name, 34), figures, contrasts.shift[column, groups])
+
+
+def _first(lines: Iterable[Line], most: int) -> list[Line]:
+    """The first distinct lines, sorted by the cluster in which they peak, to form blocks."""
+    distinct: dict[tuple[str, ...], Line] = {}
+    for line in lines:
+        if len(distinct) == most:
+            break
+        distinct.setdefault(line.subject, line)
+    return sorted(distinct.values(), key=lambda line: np.nan_to_num(np.abs(line.shifts)).argmax())

@@ -10,10 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from clusterctl.cli.commands.profile.study import study_table
 from clusterctl.files.read.tables import open_table
-from clusterctl.settings.features import Choosing
-from clusterctl.settings.profile import ProfileSettings
+from clusterctl.fitting.profile import profile_table
 from clusterctl.settings.reading import Reading
 
 ROWS = 240
@@ -54,7 +52,7 @@ PARQUET_CELLS = {
 
 def checked_rules(path, frame):
     with open_table(Reading(data=str(path))) as table:
-        profile = study_table(table, Choosing(), "cluster", ProfileSettings()).profile
+        profile = profile_table(table, "cluster").profile
     rules = {each.cluster: each.rule for each in profile.segments if each.rule}
     for cluster, rule in rules.items():
         matches = frame.query(str(rule))

@@ -5,7 +5,7 @@ import pytest
 
 from clusterctl.core.profile.segments import profile_clusters
 from clusterctl.plots.canvas import render
-from clusterctl.plots.profile import MOST_CLUSTERS, MOST_COLUMNS, heat_map, ranges
+from clusterctl.plots.profile import MOST_CLUSTERS, MOST_LINES, heat_map, ranges
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -23,7 +23,7 @@ def test_a_large_profile_is_cut_to_what_tells_most():
     rows[:, 49] += labels
     axes = heat_map(profile_clusters(rows, labels)).axes[0]
     names = [label.get_text() for label in axes.get_yticklabels()]
-    assert len(names) == MOST_COLUMNS and "x50" in names
+    assert len(names) == MOST_LINES and "x50" in names
     assert f"{MOST_CLUSTERS} largest of 30" in axes.get_title("left")
     assert axes.get_xticklabels()[-1].get_text().startswith("noise")
 

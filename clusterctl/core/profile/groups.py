@@ -1,8 +1,11 @@
 """The rows of each cluster, and a stratified sample of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clusterctl.core.arrays import NOISE, Bools, Floats, Ints
 
@@ -18,6 +21,7 @@ class Groups:
     labels: Ints  # k
     rows: Ints  # positions in the table
     sizes: Ints  # k + 1
+    represented: Ints  # k + 1: their sizes in the table, of which `rows` may be a sample
     left_out: int = 0  # the clusters among the other rows
 
     @classmethod
@@ -31,7 +35,16 @@ class Groups:
         group_of[kept] = np.arange(len(kept))
         order = np.argsort(group_of[np.searchsorted(found, labels[rows])], kind="stable")
         sizes = np.append(sizes[kept], len(rows) - sizes[kept].sum())
-        return cls(found[kept], rows[order], sizes, len(found) - len(kept))
+        return cls(found[kept], rows[order], sizes, sizes, len(found) - len(kept))
+
+    @cached_property
+    def weights(self) -> Floats:
+        """How many rows of the table each of `rows` stands for."""
+        return (self.represented / np.maximum(self.sizes, 1)).repeat(self.sizes)
+
+    def split(self, values: NDArray[Any]) -> list[NDArray[Any]]:
+        """A value for each of `rows`, as k + 1 runs."""
+        return np.split(values, self.sizes[:-1].cumsum())
 
     def span(self, group: int) -> slice:
         """Where a group lies in `rows`."""
@@ -42,7 +55,7 @@ class Groups:
         """The positions of a group's rows in the table."""
         return self.rows[self.span(group)]
 
-    def sample(self, seed: int) -> "Sample":
+    def sample(self, seed: int) -> "Groups":
         """All of a small table. Of a large one, each group's share, or more if that is few."""
         random, sizes = np.random.default_rng(seed), self.sizes
         fewest = min(FEWEST_SAMPLED, 2 * SAMPLE_ROWS // len(sizes))
@@ -51,12 +64,4 @@ class Groups:
             self.members(group)[np.sort(random.choice(sizes[group], count, replace=False))]
             for group, count in enumerate(counts)
         ]
-        weights = (sizes / np.maximum(counts, 1)).repeat(counts)
-        return Sample(self.labels, np.concatenate(drawn), counts, weights=weights)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Sample(Groups):
-    """Some rows of every group."""
-
-    weights: Floats  # the rows of the table that each stands for
+        return replace(self, rows=np.concatenate(drawn), sizes=counts)

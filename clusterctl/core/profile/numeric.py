@@ -67,7 +67,7 @@ def contrast_columns(columns: Iterable[Floats], groups: Groups) -> Contrasts:
 def _contrast(groups: Groups, column: Floats) -> tuple[Any, ...]:
     """The fields of `Contrasts` for one column."""
     values = column[groups.rows]
-    runs = [_sorted(run) for run in np.split(values, groups.sizes[:-1].cumsum())[:-1]]
+    runs = [_sorted(run) for run in groups.split(values)[:-1]]
     everyone = _sorted(values)
     ranks = np.linspace(0, len(everyone) - 1, min(len(everyone), CUTS)).round().astype(np.int64)
     cuts = np.append(everyone[ranks], np.inf)

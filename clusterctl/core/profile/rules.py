@@ -14,7 +14,7 @@ from typing import Literal
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
-from clusterctl.core.profile.groups import Sample
+from clusterctl.core.profile.groups import Groups
 
 Cells = Floats | Bools
 Value = float | bool | str
@@ -81,7 +81,7 @@ class Feature:
     """What a rule may test: n numbers, or n flags for whether a row is in a category."""
 
     def __init__(
-        self, spelling: Spelling, cells: Cells, sample: Sample, category: str | None = None
+        self, spelling: Spelling, cells: Cells, sample: Groups, category: str | None = None
     ) -> None:
         self.spelling, self.cells, self.category = spelling, cells, category
         self.sampled = cells[sample.rows].astype(np.float64)

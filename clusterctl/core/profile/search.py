@@ -13,7 +13,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.profile.groups import Sample
+from clusterctl.core.profile.groups import Groups
 from clusterctl.core.profile.rules import Bound, Feature
 
 QUANTILES = 128  # of the group's own numbers, at which a range may end
@@ -26,7 +26,7 @@ Box = list[Bound]
 class Search:
     """The search for one group's box among f features. Rows are those of the sample."""
 
-    def __init__(self, sample: Sample, group: int, features: Sequence[Feature]) -> None:
+    def __init__(self, sample: Groups, group: int, features: Sequence[Feature]) -> None:
         self.features, self.weights, self.own = features, sample.weights, sample.span(group)
         self.size = float(self.weights[self.own].sum())
         own = np.sort([each.ranks[self.own] for each in features])

@@ -1,6 +1,19 @@
-"""Numbers as a reader wants them: with the digits that matter and no more."""
+"""Numbers and names as a reader wants them."""
 
 import math
+import re
+
+YES = {"yes", "y", "true", "1"}
+NO = {"no", "n", "false", "0"}
+
+
+def spoken(name: str, *, split: bool = True) -> str:
+    """`CASH_ADVANCE`, `cashAdvance` and `Cash advance` as `cash advance`. `DSL` stays as it is."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name) if split else name
+    words = spaced.replace("_", " ").split()
+    shouted = name.isupper() and len(name) > 3
+    lowered = (word.lower() if shouted or (word[1:].islower()) else word for word in words)
+    return " ".join(lowered) or name
 
 
 def readable(value: float, spread: float = math.inf, usual: float = 0.0) -> str:
@@ -24,3 +37,8 @@ def percent(share: float) -> str:
     if 0.999 < share < 1:
         return ">99.9%"
     return f"{share:.1%}" if 0 < min(share, 1 - share) < 0.01 else f"{share:.0%}"
+
+
+def short(text: str, letters: int = 60) -> str:
+    """The start of a long text."""
+    return text if len(text) <= letters else f"{text[: letters - 1]}…"

@@ -8,7 +8,7 @@ mark and --na. The cost is one more reading of the columns that are in doubt.
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 from functools import partial
 
@@ -21,7 +21,6 @@ from clusterctl.files import arrow
 from clusterctl.files.read.notation import read_plain
 from clusterctl.files.read.parts import Part
 from clusterctl.files.read.tables import Table
-from clusterctl.files.read.typed import TypedFile
 from clusterctl.files.text import as_text
 
 GAPS = (
@@ -42,7 +41,8 @@ def spellings(
         for found in in_parallel(partial(_cells, table, doubtful, categories), table.parts(names)):
             for name, distinct in found.items():
                 cells[name] |= distinct
-    titles = _titles(table)
+    # Without a header, pandas is taken to be given our names.
+    titles = table.titles if any(table.titles.values()) else {name: name for name in table.names}
     columns = {
         name: Spelling(titles[name], _values(table, name, cells[name])) for name in categories
     }
@@ -55,14 +55,6 @@ def spellings(
         elif (pa.types.is_integer(kind) or kind == pa.float64()) and not cells[name]:
             columns[name] = Spelling(titles[name])
     return columns
-
-
-def _titles(table: Table) -> Mapping[str, str]:
-    if isinstance(file := table.files[0], TypedFile):
-        return {name: file._stored.get(name, "") for name in table.names}
-    if table.dialect and any(table.dialect.titles):
-        return dict(zip(table.names, table.dialect.titles, strict=True))
-    return {name: name for name in table.names}
 
 
 def _cells(

@@ -1,44 +1,59 @@
-"""A profile as one HTML page that loads nothing from outside. The template escapes every value."""
+"""A profile as one HTML file that loads nothing from outside. The template escapes every value."""
 
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from clusterctl.core.profile.segments import Profile, Segment
+from clusterctl.core.profile.segments import Segment
 from clusterctl.core.profile.wording import percent
-from clusterctl.text import harmless
+from clusterctl.text import Grid, harmless
 
 
-class Cells(Protocol):
-    """A table that is ready to read."""
+class Figure(NamedTuple):
+    """A cell of the first page's table, with the heading and the last line of its column."""
 
-    @property
-    def header(self) -> Sequence[str]: ...
-    @property
-    def rows(self) -> Sequence[Sequence[Any]]: ...
+    heading: str
+    text: str
+    detail: str
+    overall: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Section:
-    """One cluster's part of the page."""
+    """What the report says of one segment."""
 
-    title: str
-    color: str
     segment: Segment
-    findings: Cells
-    typical: Cells
+    color: str
+    summary: Sequence[tuple[str, str, str]]  # a subject, its figure, and that of all rows
+    figures: Sequence[Figure]
+    findings: Grid
+    outcomes: Grid
+    texts: Sequence[str]
+    typical: Grid | None
 
 
-def profile_page(
-    profile: Profile,
-    sections: Sequence[Section],
-    pictures: Mapping[str, bytes],
-    notes: Sequence[str],
-) -> str:
-    """The page. `pictures` are PNG files, by their descriptions."""
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    """Everything in the report."""
+
+    title: str | None
+    extent: str  # as in `4 segments in 200 rows`
+    noun: str  # cluster or segment
+    source: str
+    verdict: str
+    leading: Sequence[Section]  # those on the first page
+    sections: Sequence[Section]
+    left_out: int
+    pictures: Mapping[str, bytes]  # PNG files by their descriptions; one is on the first page
+    alternatives: Grid | None
+    notes: Sequence[str]
+
+
+def as_html(page: Page) -> str:
+    """The report's text."""
     environment = Environment(
         loader=PackageLoader("clusterctl.files.write", "templates"),
         autoescape=True,
@@ -48,7 +63,5 @@ def profile_page(
         keep_trailing_newline=True,
     )
     environment.filters |= {"percent": percent, "commas": "{:,}".format}
-    encoded = {words: b64encode(png).decode() for words, png in pictures.items()}
-    template = environment.get_template("profile.html")
-    page = template.render(profile=profile, sections=sections, pictures=encoded, notes=notes)
-    return harmless(page, keep="\n\t")
+    environment.filters["base64"] = lambda png: b64encode(png).decode()
+    return harmless(environment.get_template("profile.html").render(vars(page)), keep="\n\t")

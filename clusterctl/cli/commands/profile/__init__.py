@@ -13,32 +13,35 @@ from clusterctl.settings.reading import Reading
 def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -> None:
     """Say what sets each cluster of a labelled table apart.
 
-    For each cluster it gives the size, the columns and text values that differ most from the other
-    rows, typical rows, and a short rule with its precision and coverage. With -o FILE.html it
-    writes one self-contained page, pictures included.
+    For each cluster it gives a name, the size, the columns, text values and words that differ most
+    from the other rows, typical rows, and a short rule with its precision and coverage. With
+    -o FILE.html it writes a self-contained report, whose first page stands alone.
 
-    $ clusterctl kmeans -k 4 customers.csv | clusterctl profile -o report.html
+    $ clusterctl kmeans -k 4 customers.csv | clusterctl profile --value spend -o report.html
     $ clusterctl profile penguins.csv --cluster-column species --plot heat.png
     """
-    from clusterctl.cli.commands.profile.forms import as_page, as_record, as_table, on_terminal
-    from clusterctl.cli.commands.profile.study import study_table
+    from clusterctl.cli.commands.profile.page import as_page
+    from clusterctl.cli.commands.profile.records import as_record, as_table
+    from clusterctl.cli.commands.profile.terminal import on_terminal
     from clusterctl.cli.deliver import write_picture, write_report
     from clusterctl.cli.destinations import report_format
     from clusterctl.cli.running import opened
     from clusterctl.cli.screen import screen
+    from clusterctl.fitting.profile import profile_table
     from clusterctl.fitting.result import Report
     from clusterctl.text import counted
 
     form = report_format(options.reporting, page=True)
     with opened(options) as table:
-        study = study_table(table, options.choosing, profiling.cluster_column, settings)
+        column, choosing = profiling.cluster_column, options.choosing
+        study = profile_table(table, column, settings, choosing, progress=screen.progress)
+        screen.warn(*study.warnings)
         write_picture(options.plotting.plot, lambda: study.picture(profiling.plot_kind))
-        # A table has no room for the typical rows' cells, which take a second reading.
-        examples = {} if form in ("csv", "tsv") else study.examples(table)
-    screen.show(
-        [f"Read {counted(study.described.rows, 'row')} from {table.label}.", *study.about_columns]
-    )
-    parts, record = on_terminal(study, examples), as_record(study, examples)
-    write_report(
-        options.reporting, Report(as_table(study), record, parts, lambda: as_page(study, examples))
-    )
+        read = f"Read {counted(study.described.rows, 'row')} from {table.label}."
+        screen.show([read, *study.about_columns])
+        # The other forms have the typical rows' cells, which take a second reading.
+        record = as_record(study) if form == "json" else None
+        parts = on_terminal(study) if form == "terminal" else None
+        write_report(
+            options.reporting, Report(as_table(study), record, parts, lambda: as_page(study))
+        )

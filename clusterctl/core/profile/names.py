@@ -1,0 +1,89 @@
+"""Short, distinct names for groups, such as `High cash advance, low purchases`."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from clusterctl.core.profile.findings import Finding, Trait
+from clusterctl.core.profile.wording import NO, YES, short, spoken
+from clusterctl.core.profile.words import CommonWord
+
+LETTERS = 48  # of a name, unless it needs more to be distinct
+MOST_TERMS = 4
+
+
+def distinct_names(groups: Sequence[Sequence[Finding]], labels: Sequence[str]) -> list[str]:
+    """A name from each group's strongest findings. Groups that would share one get longer ones."""
+    ranked = list(map(_ranked, groups))
+    terms = [list(dict.fromkeys(map(_term, findings))) for findings in ranked]
+    counts = list(map(_enough, ranked))
+    for _ in range(MOST_TERMS):
+        keys = [frozenset(own[:count]) for own, count in zip(terms, counts, strict=True)]
+        uses = Counter(keys)
+        counts = [min(n + (uses[key] > 1), MOST_TERMS) for n, key in zip(counts, keys, strict=True)]
+    names = [", ".join(own[:n]) or "average" for own, n in zip(terms, counts, strict=True)]
+    return [
+        name[:1].upper() + name[1:] + (f" ({label})" if uses[key] > 1 else "")
+        for name, key, label in zip(names, keys, labels, strict=True)
+    ]
+
+
+def phrase(finding: Finding) -> str:
+    """A finding in everyday words."""
+    column = spoken(finding.column)
+    if isinstance(finding, CommonWord):
+        return finding.value
+    if not isinstance(finding, Trait):
+        return f"{'often ' if _is_vague(finding) else ''}{category(finding.column, finding.value)}"
+    if finding.is_flag:
+        words = column if finding.direction == "high" else _negated(column)
+        return f"often {words}" if _is_vague(finding) else words
+    if finding.direction == "low" and finding.within[3:] == (0, 0, 0):
+        return f"no {column}"
+    return f"{finding.direction} {column}"
+
+
+def category(column: str, value: str) -> str:
+    """As in `two year contract`, `paperless billing`, `not spicy` and `store id 12`."""
+    name, words = spoken(column), spoken(value, split=False)
+    if value.lower() in YES | NO and not value.isdigit():
+        return name if value.lower() in YES else _negated(name)
+    if words.startswith("no ") or name in words:
+        return words
+    is_word = len(value) > 2 and not any(map(str.isdigit, value))
+    return f"{words} {name}" if is_word else f"{name} {value}"
+
+
+def _term(finding: Finding) -> str:
+    """A phrase for a name, which is a cell of the output and must not start as a formula does."""
+    return short(" ".join(phrase(finding).split()).lstrip("=+-@ "), LETTERS)
+
+
+def _negated(name: str) -> str:
+    is_noun = " " in name or (name.endswith("s") and not name.endswith(("ss", "us")))
+    return f"{'no' if is_noun else 'not'} {name}"
+
+
+def _ranked(findings: Sequence[Finding]) -> list[Finding]:
+    """Vague findings go last, and so does `high online spend` after `high spend`."""
+    clear = sorted(findings, key=_is_vague)
+    words = [set(phrase(each).split()) for each in clear]
+    echoes = [at > 0 and (own <= words[0] or own >= words[0]) for at, own in enumerate(words)]
+    return [clear[at] for at in sorted(range(len(clear)), key=echoes.__getitem__)]
+
+
+def _is_vague(finding: Finding) -> bool:
+    """Whether it would make a poor name: it has no direction, or most of the group lacks it."""
+    if not isinstance(finding, Trait):
+        return finding.share < 0.5 and not isinstance(finding, CommonWord)
+    if finding.is_flag:
+        return (finding.within.mean < 0.5) == (finding.direction == "high")
+    return finding.direction not in ("high", "low")
+
+
+def _enough(findings: Sequence[Finding]) -> int:
+    """How many findings to start with: the strong ones that fit, up to two, or three words."""
+    if not findings or isinstance(findings[0], CommonWord):
+        return 3
+    pair = findings[:2]
+    fits = len(", ".join(map(phrase, pair))) <= LETTERS
+    return 2 if fits and pair[-1].strength >= pair[0].strength / 2 else 1
