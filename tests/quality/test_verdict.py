@@ -9,6 +9,18 @@ from clusterctl.core.blocks import as_blocks
 from clusterctl.core.structure.verdict import judge
 from tests.structure.continua import CONTINUA, independent_categories
 
+# No method of ours reaches an adjusted Rand index of 0.8 on these.
+UNRECOVERED = {
+    "graves-fuzzyx",
+    "uci-glass",
+    "uci-sonar",
+    "uci-wdbc",
+    "uci-yeast",
+    "wut-cross",
+    "wut-olympic",
+    "wut-z1",
+}
+
 
 @pytest.mark.parametrize("rounds", [1, pytest.param(10, marks=pytest.mark.slow)])
 def test_tables_with_no_groups_get_none_19_times_in_20(rounds):
@@ -18,7 +30,7 @@ def test_tables_with_no_groups_get_none_19_times_in_20(rounds):
         tables["categories"] = independent_categories(rng, *shape)
         for kind, (rows, spans) in tables.items():
             verdict = judge(as_blocks(rows.astype(float)), spans)
-            alarms.setdefault(kind, []).append(verdict.structure != "none")
+            alarms.setdefault(kind, []).append(verdict != "none")
     print(*(f"{kind}: {np.mean(each):.1%}" for kind, each in alarms.items()), sep="\n")
     every = np.concatenate([*alarms.values()])
     print(f"false alarms: {every.sum()} of {len(every)}")
@@ -28,4 +40,16 @@ def test_tables_with_no_groups_get_none_19_times_in_20(rounds):
 def test_embeddings_have_groups(embeddings):
     verdicts = {each.name: judge(as_blocks(each.rows)) for each in embeddings}
     print(verdicts)
-    assert all(each.structure != "none" for each in verdicts.values())
+    assert "none" not in verdicts.values()
+
+
+def test_recoverable_battery_sets_have_groups_19_times_in_20(battery):
+    sets = [each for each in battery if each.name not in UNRECOVERED]
+    verdicts = {
+        (each.name, seed): judge(as_blocks(each.rows), seed=seed)
+        for each in sets
+        for seed in range(3)
+    }
+    missed = [case for case, verdict in verdicts.items() if verdict == "none"]
+    print(f"missed {len(missed)} of {len(verdicts)}: {missed}")
+    assert len(missed) <= len(verdicts) / 20

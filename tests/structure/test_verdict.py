@@ -2,15 +2,18 @@
 
 import numpy as np
 import pytest
+from sklearn.cluster import KMeans
 from sklearn.datasets import make_circles, make_moons
 
 from clusterctl.core.blocks import as_blocks
+from clusterctl.core.structure.boundaries import weakest_boundary
+from clusterctl.core.structure.sample import independent_rows
 from clusterctl.core.structure.verdict import judge
 from tests.structure.continua import CONTINUA, independent_categories
 
 
 def structure(rows, weights=None, categories=()):
-    return judge(as_blocks(np.asarray(rows, float), weights, gaps=True), categories).structure
+    return judge(as_blocks(np.asarray(rows, float), weights, gaps=True), categories)
 
 
 def two_groups(distance, rows=1500, columns=5, seed=0):
@@ -77,7 +80,23 @@ def test_weights_count_copies():
 
 def test_the_order_of_rows_does_not_matter():
     rows = two_groups(4, 500)
-    assert judge(as_blocks(rows)).evidence == pytest.approx(judge(as_blocks(rows[::-1])).evidence)
+    ours, reversed_ = (
+        independent_rows(as_blocks(each), 300, np.random.default_rng(0))
+        for each in (rows, rows[::-1])
+    )
+    assert np.array_equal(ours, reversed_)
+
+
+def test_many_groups_that_hide_each_other_in_every_projection():
+    rows = np.random.default_rng(0).standard_normal((1000, 8))
+    assert structure(rows + 2.9 * np.eye(8)[np.arange(1000) % 5]) == "overlapping"
+
+
+@pytest.mark.parametrize(("distance", "dips"), [(0, False), (9, True)])
+def test_a_cut_through_few_wide_rows_is_no_dip(distance, dips):
+    rows = two_groups(distance, 80, 100)
+    labels = KMeans(2, random_state=0, n_init=5).fit_predict(rows)
+    assert (weakest_boundary(rows, labels) > 2) == dips
 
 
 @pytest.mark.parametrize("rows", [[[1.0]], np.ones((50, 3)), np.arange(10.0).reshape(5, 2)])
