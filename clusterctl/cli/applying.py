@@ -1,6 +1,6 @@
 """What predict, proba and score share: streaming a table through a saved model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from clusterctl.core.arrays import NOISE, Columns, Floats
 from clusterctl.core.drift import Change, Tally, compare, tally
 from clusterctl.core.model import Model
 from clusterctl.errors import DataError, DriftError
+from clusterctl.features.features import Features
 from clusterctl.features.plan import Needs
 from clusterctl.files.models import SavedModel
 from clusterctl.files.read.tables import Table
@@ -61,7 +62,7 @@ def apply_saved(
 ) -> None:
     """Write the table with the labeller's columns, then say how it compares with training."""
     labelling, plot = options.labelling, options.plotting.plot
-    suffixes = list(labeller(saved, saved.digest.mean[None]))
+    suffixes = list(labeller(saved, np.zeros((1, saved.features.width))))
     watched = max_drift is not None or not screen.quiet or bool(options.summarising.summary)
     with opened(options, suffixes, saved.features, once=plot is None) as table:
         if table.is_empty and max_drift is not None:
@@ -85,7 +86,7 @@ def apply_saved(
     if max_drift is not None and changes and changes[0].distance > max_drift:
         raise DriftError(
             f"drift of {changes[0].distance:.2f} is past --max-drift {max_drift:g}:"
-            f" the {_subject(changes[0], saved.features.names)} went from {changes[0].before:.4g}"
+            f" the {_subject(changes[0], saved.features)} went from {changes[0].before:.4g}"
             f" to {changes[0].now:.4g}. The output was written"
         )
 
@@ -100,7 +101,13 @@ def _label(
     known = _assessed(saved, rows, rate) if model.score_name else {}
     if not known.keys() >= set(suffixes):
         known = {**known, **labeller(saved, rows)}
-    batch = tally(model, saved.digest, rows, known[""], np.sum(known.get("_outlier", 0)))
+    batch = tally(
+        model,
+        saved.digest,
+        saved.features.indicated(rows),
+        known[""],
+        np.sum(known.get("_outlier", 0)),
+    )
     return {suffix: known[suffix] for suffix in suffixes}, batch
 
 
@@ -114,10 +121,16 @@ def _assessed(saved: Saved, rows: Floats, rate: float) -> Columns:
 def _summarise(
     options: Options, saved: Saved, applied: Applied[Any], source: str, outlier_rate: float
 ) -> list[Change]:
-    model, names = saved.parameters, saved.features.names
-    nothing = np.empty((0, model.width)), np.empty(0, dtype=np.int64)
+    model, features = saved.parameters, saved.features
+    nothing = np.empty((0, features.one_hot.width)), np.empty(0, dtype=np.int64)
     batch = applied.summary or tally(model, saved.digest, *nothing, 0)
-    changes = compare(model, saved.digest, batch, applied.rows, applied.missing_share, outlier_rate)
+    spans = map(features.one_hot.spans.__getitem__, features.categories)
+    indicators = {at for span in spans for at in range(span.start, span.stop)}
+    changes = compare(
+        model, saved.digest, batch, applied.rows, applied.missing_share, outlier_rate, indicators
+    )
+    # A category's indicators all have the same gaps.
+    changes = list({_subject(change, features): change for change in changes}.values())
     if path := options.summarising.summary:
         record = {
             "columns": saved.columns,
@@ -128,7 +141,7 @@ def _summarise(
             "outliers": batch.outliers if model.score_name else None,
             "drift": {
                 "distance": changes[0].distance if changes else 0.0,
-                "changes": [_change_record(change, names) for change in changes],
+                "changes": [_change_record(change, features) for change in changes],
             },
         }
         write_json(path, record)
@@ -139,12 +152,12 @@ def _summarise(
             f" against {outlier_rate:.1%} of the training rows."
         )
     parts += about_clusters(model.clusters, batch.sizes, None, saved.features, saved.digest.shares)
-    parts += _about_drift(changes, names)
+    parts += _about_drift(changes, features)
     screen.show([*parts, PREVIEW_HINT] if previewing(options.labelling.output) else parts)
     return changes
 
 
-def _about_drift(changes: list[Change], names: Sequence[str]) -> list[Part]:
+def _about_drift(changes: list[Change], features: Features) -> list[Part]:
     moved = [change for change in changes[:MOST_CHANGES] if change.distance > 0]
     if not moved:
         return ["Drift 0: no share, mean, spread or outlier rate moved further than chance allows."]
@@ -152,22 +165,30 @@ def _about_drift(changes: list[Change], names: Sequence[str]) -> list[Part]:
     for change in moved:
         shown = float if change.measure in ("mean", "spread") else Share
         values = shown(change.before), shown(change.now), round(change.distance, 3)
-        rows.append([_subject(change, names), *values])
+        rows.append([_subject(change, features), *values])
     title = f"Drift {moved[0].distance:.3f}"
     return [Grid(["moved most", "training", "now", "distance"], rows, title)]
 
 
-def _subject(change: Change, names: Sequence[str]) -> str:
+def _subject(change: Change, features: Features) -> str:
     if change.subject is None:
         return change.measure
     if change.measure == "share":
         return f"share of {'noise' if change.subject == NOISE else f'cluster {change.subject}'}"
-    return f"{change.measure} of {names[change.subject]}"
+    return f"{change.measure.removeprefix('value ')} of {_column(change, features)}"
 
 
-def _change_record(change: Change, names: Sequence[str]) -> dict[str, Any]:
+def _column(change: Change, features: Features) -> str:
+    at = change.subject or 0
+    if change.measure != "missing share":
+        return features.one_hot.names[at]
+    spans = ((name, features.spans[name]) for name in features.categories)
+    return next((name for name, span in spans if span.start <= at < span.stop), features.names[at])
+
+
+def _change_record(change: Change, features: Features) -> dict[str, Any]:
     of_column = change.subject is not None and change.measure != "share"
-    return asdict(change) | ({"subject": names[change.subject or 0]} if of_column else {})
+    return asdict(change) | ({"subject": _column(change, features)} if of_column else {})
 
 
 def _picture(
@@ -176,7 +197,7 @@ def _picture(
     from clusterctl.plots.applied import applied_picture
 
     training = Training(
-        table, replace(options, previous=saved, given=frozenset()), Needs(gaps=True)
+        table, replace(options, previous=saved, given=frozenset()), Needs(gaps=True, latent=True)
     )
     rows, model = training.drawn().rows, saved.parameters
     new = labeller(saved, rows) | (scores(saved, rows, outlier_rate) if model.score_name else {})

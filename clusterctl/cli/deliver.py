@@ -4,6 +4,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from clusterctl.cli.destinations import PREVIEW_HINT, extension, previewing, report_format
 from clusterctl.cli.layout import print_parts
 from clusterctl.cli.screen import screen
@@ -15,10 +17,11 @@ from clusterctl.cli.summary import (
     features_record,
     sizes_record,
 )
+from clusterctl.core.arrays import Columns, Floats, Ints
 from clusterctl.core.digest import cluster_sizes
 from clusterctl.files.write.atomic import atomic_file
 from clusterctl.files.write.reports import json_line, write_delimited, write_json
-from clusterctl.files.write.rows import write_arrays, write_labelled
+from clusterctl.files.write.rows import apply_model, write_arrays, write_labelled
 from clusterctl.fitting.result import Picture, Report, Result
 from clusterctl.settings.jobs import Reporting
 from clusterctl.settings.writing import Writing
@@ -85,22 +88,37 @@ def write_report(reporting: Reporting, report: Report | int) -> None:
 
 def _write_rows(result: Result) -> None:
     training, model, clusters = result.training, result.model, result.clusters
-    labelling = training.options.labelling
-    sizes = write_labelled(
-        training.table,
-        training.dataset,
-        result.labeller,
-        labelling,
-        lambda columns: cluster_sizes(clusters, columns[""]),
-        preview=previewing(labelling.output),
-        progress=screen.progress_beside_rows(labelling.output),
-    )
+    sizes = _written_sizes(result)
     parts = [*([model.in_words()] if model else []), *result.notes, about_fit(result.record)]
     if result.alignment:
         parts.append(about_alignment(result.alignment, str(training.options.aligning.align_to)))
     if not screen.quiet:  # describing a density model's clusters reads all its rows
         parts += about_clusters(clusters, sizes, model, training.features) + _hint(result)
     _summarise(result, parts, alignment=result.alignment, **sizes_record(clusters, sizes))
+
+
+def _written_sizes(result: Result) -> Ints:
+    """Write the labelled rows, and count those of noise and of each cluster."""
+    training, clusters, new = result.training, result.clusters, result.labeller
+    table, labelling = training.table, training.options.labelling
+    shown: Any = {
+        "preview": previewing(labelling.output),
+        "progress": screen.progress_beside_rows(labelling.output),
+    }
+
+    def sizes(columns: Columns) -> Ints:
+        return cluster_sizes(clusters, columns[""])
+
+    if callable(result.columns) and callable(new):  # a cell for each cluster, so a few rows at once
+
+        def label(rows: Floats) -> tuple[Columns, Ints]:
+            return (columns := new(rows)), sizes(columns)
+
+        features, width = training.features, len(clusters)
+        return np.asarray(
+            apply_model(table, features, label, labelling, width=width, **shown).summary
+        )
+    return np.asarray(write_labelled(table, training.dataset, new, labelling, sizes, **shown))
 
 
 def _summarise(result: Result, parts: Sequence[Part], **more: Any) -> None:

@@ -7,7 +7,9 @@ from clusterctl.cli.deliver import deliver
 from clusterctl.cli.destinations import check_outputs, check_outside, report_format
 from clusterctl.cli.resources import budget_of, distributed
 from clusterctl.cli.screen import screen
+from clusterctl.core.model import Model
 from clusterctl.features.features import Features
+from clusterctl.files.models import SavedModel, load_document, load_model
 from clusterctl.files.read.tables import Table, open_table
 from clusterctl.files.uris import plain
 from clusterctl.files.write.formats import Output
@@ -16,6 +18,8 @@ from clusterctl.fitting.result import Method
 from clusterctl.fitting.training import Training
 from clusterctl.settings.jobs import Options
 from clusterctl.settings.writing import Writing
+
+MODEL_BYTES = 4  # for each byte of a model's text, while it is parsed
 
 
 def run(method: Method, options: Options) -> None:
@@ -31,6 +35,14 @@ def run(method: Method, options: Options) -> None:
         training = Training(table, options, needs, screen.progress)
         screen.warn(*training.warnings)
         deliver(method.fit(training))
+
+
+def applied_model(options: Options) -> SavedModel[Model]:
+    """The command's model, unless reading it would pass --memory-limit."""
+    document = load_document(options.applying.model)
+    need, what = MODEL_BYTES * len(document.text), f"the model {document.label}"
+    budget_of(options).require(need, what, "fit a smaller one")
+    return load_model(document)
 
 
 @contextmanager

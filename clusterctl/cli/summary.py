@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from clusterctl.core.alignment import Alignment
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.model import Model
 from clusterctl.core.scaling import Scaling
+from clusterctl.features.choosing import TEXT
 from clusterctl.features.dataset import Dataset
+from clusterctl.features.encoders import Category, Date, Ordinal
 from clusterctl.features.features import Features
 from clusterctl.files.uris import plain
 from clusterctl.text import Grid, Part, Share, listed, readable
@@ -43,12 +43,18 @@ def about_features(
         f"Features: {listed(features.columns)}.",
         f"Treatment:{logged} columns are {SCALINGS[scaling.method]}; {MISSING[features.missing]}.",
     ]
+    kinds = {"Categories": Category, "Ordered": Ordinal, "Dates": Date}
+    for title, kind in kinds.items():
+        if names := [each.column for each in features.encoders if type(each) is kind]:
+            lines.append(f"{title}: {listed(names)}.")
     by_reason: dict[str, list[str]] = {}
     for name, reason in (left_out or {}).items():
         by_reason.setdefault(reason, []).append(name)
     if by_reason:
         reasons = [f"{listed(names)} ({reason})" for reason, names in by_reason.items()]
         lines.append(f"Left out: {'; '.join(reasons)}.")
+    if TEXT in by_reason and not features.categories:
+        lines.append("To cluster text columns too, add --categorical auto, or name them with -c.")
     return lines
 
 
@@ -83,15 +89,17 @@ def about_clusters(
     training_shares: Floats | None = None,
 ) -> list[Part]:
     """The k + 1 sizes (noise first), beside what the model says of each cluster."""
-    details, names = model.per_cluster() if model else {}, features.captions
-    beside = [(name, values) for name, values in details.items() if values.ndim == 1]
-    centres = [(name, values) for name, values in details.items() if values.ndim == 2][:1]
+    details = model.per_cluster() if model else {}
+    beside = [(name, values.tolist()) for name, values in details.items() if values.ndim == 1]
     below: list[Part] = []
-    for title, values in centres:
-        if len(names) <= NARROW:
-            beside += [(f"{title} {name}", values[:, i]) for i, name in enumerate(names)]
-        elif len(names) <= WIDE and len(clusters) <= FEW_CLUSTERS:
-            below.append(by_column(title, values, clusters, names))
+    for title, values in [each for each in details.items() if each[1].ndim == 2][:1]:
+        if values.shape[1] <= NARROW:
+            beside += [(f"{title} {name}", own) for name, own in features.shown(values).items()]
+        elif (
+            values.shape[1] <= WIDE * (1 + bool(features.categories))
+            and len(clusters) <= FEW_CLUSTERS
+        ):
+            below.append(by_column(title, features.shown(values), clusters))
     shares = {"share": sizes / max(sizes.sum(), 1)}
     shares |= {} if training_shares is None else {"in training": training_shares}
 
@@ -114,12 +122,13 @@ def about_clusters(
     return [Grid(["cluster", "rows", *shares, *(name for name, _ in beside)], rows), *below]
 
 
-def by_column(title: str, values: Floats, clusters: Ints, names: Sequence[str]) -> Grid:
-    """k × d values, with the longer of the two sides running down the page."""
+def by_column(title: str, columns: Mapping[str, Sequence[Any]], clusters: Ints) -> Grid:
+    """k values for each column, with the longer of the two sides running down the page."""
     numbers = [str(number) for number in clusters]
-    if len(names) > len(numbers):
-        return Grid([title, *(f"cluster {n}" for n in numbers)], _headed(names, values.T))
-    return Grid(["cluster", *names], _headed(numbers, values), title)
+    if len(columns) > len(numbers):
+        header = [title, *(f"cluster {number}" for number in numbers)]
+        return Grid(header, [[name, *values] for name, values in columns.items()])
+    return Grid(["cluster", *columns], list(zip(numbers, *columns.values(), strict=True)), title)
 
 
 def features_record(dataset: Dataset, scaling: Scaling) -> dict[str, Any]:
@@ -137,7 +146,3 @@ def features_record(dataset: Dataset, scaling: Scaling) -> dict[str, Any]:
 def sizes_record(clusters: Ints, sizes: Ints) -> dict[str, Any]:
     """The k + 1 sizes, for a JSON summary."""
     return {"clusters": clusters, "sizes": sizes[1:], "noise": sizes[0]}
-
-
-def _headed(heads: Sequence[str], values: Floats) -> list[list[Any]]:
-    return [[head, *row] for head, row in zip(heads, np.asarray(values).tolist(), strict=True)]

@@ -1,6 +1,7 @@
 """What a saved model remembers of its training rows, to judge new rows against them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -27,12 +28,12 @@ class Digest:
     score_quantiles: Floats  # the score that each of those shares of the rows is worse than
     mean: Floats  # d
     spread: Floats  # d
-    missing_share: Floats  # d
+    missing_share: Floats  # of the model's own columns, in which a category may be one code
     kurtosis: Floats  # d: says how far a spread may move by chance
     commonest_share: Floats  # d: says how likely a constant batch is by chance
 
     def __post_init__(self) -> None:
-        columns = (self.spread, self.missing_share, self.kurtosis, self.commonest_share)
+        columns = (self.spread, self.kurtosis, self.commonest_share)
         if self.rows < 1 or self.mean.ndim != 1 or any(c.shape != self.mean.shape for c in columns):
             raise DataError("the digest must cover some rows, and every column")
         if self.outlier_rates.ndim != 1 or self.outlier_rates.shape != self.score_quantiles.shape:
@@ -52,17 +53,24 @@ def cluster_sizes(clusters: Ints, labels: Ints) -> Ints:
 
 
 def digest_of(
-    model: Model, blocks: Blocks, missing_share: Floats, labels: Ints | None = None
+    model: Model,
+    blocks: Blocks,
+    missing_share: Floats,
+    labels: Ints | None = None,
+    indicated: Callable[[Floats], Floats] = np.asarray,
 ) -> Digest:
-    """The digest of these rows. Of a large table, quantiles and tail shapes come from a sample."""
-    stats, sizes = blocks.total(partial(_stats_and_sizes, model, labels))
+    """The digest of these rows. Of a large table, quantiles and tail shapes come from a sample.
+
+    `indicated` turns any category codes into 0/1 columns, whose means are the shares of the values.
+    """
+    stats, sizes = blocks.total(partial(_stats_and_sizes, model, labels, indicated))
     sample = blocks.sample(max(SAMPLE_CELLS // blocks.width, 10_000), seed=0).rows
     rates, quantiles = np.empty(0), np.empty(0)
     if model.score_name:
         parts = over_ranges(lambda start, stop: model.score(sample[start:stop]), len(sample), 8192)
         levels = RATES if model.low_scores_are_outliers else 1 - RATES
         rates, quantiles = RATES, np.quantile(np.concatenate(parts), levels)
-    tails = np.array([_tail_shape(column[~np.isnan(column)]) for column in sample.T])
+    tails = np.array([_tail_shape(column[~np.isnan(column)]) for column in indicated(sample).T])
     return Digest(
         rows=blocks.count,
         shares=sizes / blocks.count,
@@ -76,10 +84,12 @@ def digest_of(
     )
 
 
-def _stats_and_sizes(model: Model, labels: Ints | None, block: Block) -> tuple[ColumnStats, Ints]:
+def _stats_and_sizes(
+    model: Model, labels: Ints | None, indicated: Callable[[Floats], Floats], block: Block
+) -> tuple[ColumnStats, Ints]:
     count = len(block.rows)
     own = model.predict(block.rows) if labels is None else labels[block.start :][:count]
-    stats = ColumnStats.of(replace(block, weights=np.ones(count)))
+    stats = ColumnStats.of(Block(indicated(block.rows), np.ones(count)))
     return stats, cluster_sizes(model.clusters, own)
 
 

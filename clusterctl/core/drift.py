@@ -5,7 +5,8 @@ less the three standard errors that chance allows. The drift is the largest of t
 constant memory.
 """
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ STANDARD_ERRORS = 3
 UNLIKELY = 1e-3
 FAR = 1e30  # in training spreads; keeps fourth powers finite
 
-Measure = Literal["share", "outlier rate", "mean", "spread", "missing share"]
+Measure = Literal["share", "value share", "outlier rate", "mean", "spread", "missing share"]
 
 
 class Tally(NamedTuple):
@@ -52,11 +53,18 @@ def tally(model: Model, digest: Digest, rows: Floats, labels: Ints, outliers: in
 
 
 def compare(
-    model: Model, digest: Digest, batch: Tally, rows: int, missing_share: Floats, rate: float
+    model: Model,
+    digest: Digest,
+    batch: Tally,
+    rows: int,
+    missing_share: Floats,
+    rate: float,
+    indicators: Container[int] = (),
 ) -> list[Change]:
     """Every comparison, the largest distance first.
 
     The tally covers those of the `rows` that could be labelled, and its outliers are at `rate`.
+    The columns in `indicators` stand for the values of categories.
     """
     labelled = int(batch.sizes.sum())
 
@@ -66,15 +74,33 @@ def compare(
         error = np.sqrt(max(middle * (1 - middle), 0.0) * (1 / count + 1 / digest.rows))
         return Change(measure, subject, before, now, _beyond_chance(now - before, error))
 
+    def of_cluster(number: int, before: float, now: float) -> Change:
+        """A loss beyond chance is measured against the cluster's own size, however small."""
+        change = of_share(labelled, "share", number, before, now)
+        # It then counts in full, so it has to be a further standard error beyond chance.
+        if (
+            number == NOISE
+            or now >= before
+            or change.distance <= (before - now) / (STANDARD_ERRORS + 1)
+        ):
+            return change
+        # By the odds, since a cluster that loses rows also shrinks the table.
+        return replace(change, distance=1 - now * (1 - before) / (before * (1 - now)))
+
     changes = []
     if labelled:
         numbers = [NOISE, *model.clusters.tolist()]
         shares = zip(numbers, digest.shares, batch.sizes / labelled, strict=True)
-        changes += [of_share(labelled, "share", *each) for each in shares if any(each[1:])]
+        changes += [of_cluster(*each) for each in shares if any(each[1:])]
     if labelled and model.score_name:
         changes.append(of_share(labelled, "outlier rate", None, rate, batch.outliers / labelled))
     for column in np.flatnonzero(batch.powers[0]).tolist():
-        changes += _column_changes(digest, column, batch.powers[:, column])
+        mean, spread = _column_changes(digest, column, batch.powers[:, column])
+        if column in indicators:
+            count = batch.powers[0, column]
+            changes.append(of_share(count, "value share", column, mean.before, mean.now))
+        else:
+            changes += [mean, spread]
     if rows:
         gaps = zip(range(model.width), digest.missing_share, missing_share, strict=True)
         changes += [of_share(rows, "missing share", *each) for each in gaps]

@@ -1,15 +1,20 @@
 """Columns that label rows, such as a class or an earlier clustering, as numbered categories."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from clusterctl.core.arrays import Bools, Ints
+from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.files import arrow
 from clusterctl.files.arrow import Array
+from clusterctl.files.read.notation import MISSING
 from clusterctl.files.text import as_text
+
+# What is missing in a column of categories. There, "None" is an answer.
+GAPS = tuple(gap for gap in MISSING if gap.lower() != "none")
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,13 @@ class Categories:
 
     codes: Ints  # one for each row; -1 for an empty cell
     names: tuple[str, ...]
+
+    @classmethod
+    def of_numbers(cls, values: Floats) -> "Categories":
+        """Numbers and gaps as categories."""
+        distinct, codes = np.unique(values, return_inverse=True)
+        names = tuple(f"{value:.15g}" for value in distinct[~np.isnan(distinct)].tolist())
+        return cls(np.where(codes < len(names), codes, -1), names)
 
     def take(self, kept: Bools) -> "Categories":
         """Some of the rows."""
@@ -48,6 +60,13 @@ def merged(parts: Sequence[Categories], kept: Bools) -> Categories:
     renumbered = np.full(len(names) + 1, -1)
     renumbered[used] = np.arange(len(used))
     return Categories(renumbered[codes], tuple(names[at] for at in used.tolist()))
+
+
+def level_key(name: str) -> str:
+    """What the spellings of one value have in common: `True` and `TRUE`, or `1` and `1.0`."""
+    with suppress(ValueError):
+        return str(int(name)) if name.isdecimal() else f"{float(name):.15g}"
+    return name.casefold()
 
 
 def _order(name: str) -> tuple[float, str]:

@@ -16,9 +16,10 @@ from clusterctl.core.progress import Progress, silent
 from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError
 from clusterctl.features.categories import Categories, merged
+from clusterctl.features.encoders import Encoder
 from clusterctl.features.features import Features
 from clusterctl.features.plan import Needs, Plan
-from clusterctl.features.survey import Survey, survey_table
+from clusterctl.features.survey import Piece, Survey, survey_table
 from clusterctl.features.usable import UsableRows
 from clusterctl.files.read.numbers import cell_error, check_units, require_numbers
 from clusterctl.files.read.parts import Part
@@ -90,7 +91,7 @@ def read_dataset(
     """Read a table for a fit, in one pass. `features`, from a saved model, replaces the choice."""
     plan = Plan(table, choosing, needs, weights, features)
     carried = list(plan.carried.values())
-    survey = survey_table(table, plan.numeric, carried, text=False, progress=progress)
+    survey = plan.survey(progress)
     if not survey.rows:
         raise DataError(f"{table.label} has no rows")
     own = plan.features(survey)
@@ -127,7 +128,7 @@ def read_dataset(
 def read_labels(table: Table, names: Sequence[str]) -> list[Categories]:
     """Columns as the categories of every row, for a table that need have no features."""
     own = [table.find.one(name, "") for name in names]
-    survey = survey_table(table, {}, own, text=False, progress=silent)
+    survey = survey_table(table, {}, own, progress=silent)
     _check_room(table, survey.rows, 0, Needs(carried=tuple(own)))
     every, categories = np.ones(survey.rows, bool), survey.each(attrgetter("categories"))
     return [merged([each[name] for each in categories], every) for name in own]
@@ -144,10 +145,15 @@ def _check_room(table: Table, rows: int, width: int, needs: Needs) -> None:
 def _check_cells(table: Table, survey: Survey, features: Features) -> None:
     for encoder in features.encoders:
         tally = survey.tallies[encoder.column]
-        gappy = features.missing == "error" and tally.numbers < survey.rows
+        gappy = features.missing == "error" and survey.total(partial(_has_gaps, encoder))
         if gappy or not encoder.accepts(tally):
             _locate(table, features.columns, features.read)
-        check_units(encoder.column, tally.units)
+        if encoder.numeric:
+            check_units(encoder.column, tally.units)
+
+
+def _has_gaps(encoder: Encoder, piece: Piece) -> bool:
+    return bool(np.isnan(encoder.surveyed(piece)).any())
 
 
 def _check_weights(table: Table, survey: Survey, name: str) -> None:

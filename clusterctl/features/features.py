@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Bools, Floats
 from clusterctl.errors import DataError
-from clusterctl.features.encoders import Embedding, Encoder, Number
+from clusterctl.features.encoders import Category, Embedding, Encoder, Number
 from clusterctl.files.read.numbers import read_floats
 from clusterctl.files.read.parts import MAX_COLUMNS, Cells, Part
 from clusterctl.files.read.tables import Table
@@ -37,6 +37,8 @@ class Features:
             raise DataError("the features need at least one column, and none twice")
         if self.width > MAX_COLUMNS:
             raise DataError(f"there must be from 1 to {MAX_COLUMNS:,} features")
+        if any(e.column not in self.categories for e in self.encoders[::-1][: len(self.levels)]):
+            raise DataError("features of codes must come last")
         expected = self.width if self.missing == "mean" else 0
         if len(self.fill) != expected or not all(map(math.isfinite, self.fill)):
             raise DataError(f"the features need {expected} finite fill values")
@@ -51,7 +53,7 @@ class Features:
         """How many features there are."""
         return sum(each.width for each in self.encoders)
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """A name for each feature: the column's, or `vector[0]` and so on."""
         return tuple(name for each in self.encoders for name in each.names)
@@ -86,6 +88,46 @@ class Features:
     def embeddings(self) -> dict[str, int]:
         """The length of each column of lists."""
         return {each.column: each.length for each in self.encoders if isinstance(each, Embedding)}
+
+    @cached_property
+    def categories(self) -> dict[str, Category]:
+        """The encoder of each column of unordered categories."""
+        return {each.column: each for each in self.encoders if isinstance(each, Category)}
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        """How many levels each feature of codes has. Those features come last."""
+        return tuple(each.count for each in self.categories.values() if not each.one_hot)
+
+    @cached_property
+    def one_hot(self) -> "Features":
+        """The features with a 0/1 indicator for each level, in place of any codes."""
+        if not self.levels:
+            return self
+        coded = self.categories
+        return Features(
+            tuple(e.changed(one_hot=True) if e.column in coded else e for e in self.encoders)
+        )
+
+    def indicated(self, rows: Floats) -> Floats:
+        """m × d features as those of `one_hot`."""
+        if not self.levels:
+            return rows
+        first = self.width - len(self.levels)
+        coded = zip(self.one_hot.categories.values(), rows[:, first:].T, strict=True)
+        return np.hstack([rows[:, :first], *(each.encode(codes) for each, codes in coded)])
+
+    def shown(self, centres: Floats) -> dict[str, list[Any]]:
+        """k centres of the first so many `one_hot` features, by caption, for people to read."""
+        spans = self.one_hot.spans
+        return {
+            caption: values
+            for each in self.one_hot.encoders
+            if spans[each.column].stop <= centres.shape[1]
+            for caption, values in zip(
+                each.captions, each.shown(centres[:, spans[each.column]]), strict=True
+            )
+        }
 
     def encodes_like(self, other: "Features") -> bool:
         """Whether both give a complete row the same numbers."""
@@ -123,9 +165,11 @@ class Features:
 
     def decode(self, rows: Floats) -> dict[str, NDArray[Any]]:
         """m × d features as the file would hold them, with a column for each number of a list."""
-        decoded = (each.decode(rows[:, self.spans[each.column]]) for each in self.encoders)
-        vectors = (np.ascontiguousarray(vector) for each in decoded for vector in each.T)
-        return dict(zip(self.names, vectors, strict=True))
+        columns: dict[str, NDArray[Any]] = {}
+        for each in self.encoders:
+            cells = np.ascontiguousarray(each.decode(rows[:, self.spans[each.column]]).T)
+            columns |= zip(each.names if len(cells) > 1 else [each.column], cells, strict=True)
+        return columns
 
     def usable(self, rows: Floats) -> tuple[Floats, Bools, Floats]:
         """The rows that can be clustered, which they are, and each feature's count of gaps."""
@@ -147,5 +191,6 @@ class Features:
         values = encoder.read(cells)
         if self.missing == "error":
             remedy = "Fill it, or fit with --missing skip or mean"
-            encoder.refuse(cells, np.isnan(values), f"is missing. {remedy}")
+            problem = "is missing" if encoder.numeric else "is missing, or a value that is new"
+            encoder.refuse(cells, np.isnan(values), f"{problem}. {remedy}")
         return values

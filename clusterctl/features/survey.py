@@ -1,11 +1,11 @@
 """One pass over a table: each column's numbers, and a tally of what else it holds."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from operator import attrgetter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,21 +14,23 @@ from clusterctl.core.arrays import Bools, Floats
 from clusterctl.core.blocks import add
 from clusterctl.core.progress import Progress
 from clusterctl.core.threads import in_parallel
-from clusterctl.features.categories import Categories, categorise
+from clusterctl.features.categories import GAPS, Categories, categorise
 from clusterctl.files import arrow
 from clusterctl.files.arrow import Array
-from clusterctl.files.read.notation import ZERO_PADDED, is_number
+from clusterctl.files.read.notation import ZERO_PADDED, holds_lists, is_number
 from clusterctl.files.read.numbers import Numbers, from_text, read_floats, read_numbers
 from clusterctl.files.read.parts import Cells, Part
 from clusterctl.files.read.tables import Table
+from clusterctl.files.read.times import read_times
 from clusterctl.files.store.shards import Shards
 from clusterctl.files.store.spill import Shelf
 from clusterctl.files.text import as_text
+from clusterctl.settings.reading import DateOrder
 
 T = TypeVar("T")
 
 FEW = 3  # spellings of stray text
-GLANCE = 64  # cells of a long column that can show it to be text
+SAMPLED = 64  # cells of a long column that can show it to be text
 GOLDEN = 0.618034
 MAX_LEVELS = 1000  # beyond which a text column is free text, not categories
 
@@ -48,6 +50,7 @@ class Tally:
     widths: frozenset[int] = frozenset()  # of its lists
     units: frozenset[str] = frozenset()
     examples: tuple[str, ...] = ()  # of its strays: more than FEW only if there are more
+    varied: bool = False  # whether some part had too many different cells to keep as categories
 
     @classmethod
     def of_each(cls, values: Floats) -> list["Tally"]:
@@ -81,6 +84,11 @@ class Tally:
         )
 
     @property
+    def is_text(self) -> bool:
+        """Whether most of its cells are no sort of number."""
+        return self.strays - self.near_misses > self.numbers + self.near_misses
+
+    @property
     def is_rounded(self) -> bool:
         """Whether a float cannot hold its whole numbers, to a millionth of their range."""
         size = max(abs(self.low), abs(self.high))
@@ -99,6 +107,7 @@ class Tally:
             self.widths | other.widths,
             self.units | other.units,
             _few(self.examples + other.examples),
+            self.varied or other.varied,
         )
 
 
@@ -119,6 +128,10 @@ class Piece:
     def column(self, name: str) -> Floats:
         """A column's numbers, NaN for every other cell."""
         return self.numbers[name] if name in self.numbers else np.full(self.count, np.nan)
+
+    def levels(self, name: str) -> Categories:
+        """A column's categories. Where it had no text, those are its numbers."""
+        return self.categories.get(name) or Categories.of_numbers(self.column(name))
 
     def gaps(self, name: str) -> Bools:
         """Which rows lack a column, or any number of its list."""
@@ -157,21 +170,35 @@ class Survey:
         return reduce(add, sums)
 
 
+@dataclass(frozen=True)
+class Request:
+    """The columns that a survey reads, each with its codes for missing, and what it keeps."""
+
+    tallied: Mapping[str, tuple[str, ...]]  # their numbers are kept
+    carried: Mapping[str, tuple[str, ...]]  # their categories are kept, however many
+    words: Collection[str] = ()  # tallied columns whose categories are kept where they have text
+    verbatim: Collection[str] = ()  # those of them in which digits are text too
+    dates: Mapping[str, DateOrder | None] = field(default_factory=dict)  # tallied, as seconds
+    whole: bool = False  # whether to keep the categories of every column that has no fractions
+
+
 def survey_table(
     table: Table,
-    na: dict[str, tuple[str, ...]],
+    na: Mapping[str, tuple[str, ...]],
     carried: Sequence[str],
     *,
-    text: bool,
     progress: Progress,
+    text: bool = False,
+    **more: Any,
 ) -> Survey:
     """Read the columns in `na` as numbers, and the `carried` ones as categories.
 
-    With `text`, so are all the columns that have few distinct values.
+    With `text`, so are all the columns that have few distinct values. `more` is as in `Request`.
     """
     names = list(table.names if text else dict.fromkeys([*na, *carried]))
-    look = partial(_look, names, na, {name: table.na(name) for name in carried}, text)
+    request = Request(na, {name: table.na(name) for name in carried}, whole=text, **more)
     progress("reading", 0, None)
+    look = partial(_look, names, request)
     shards = table.shards.map(partial(_survey, names, na, look, table.shards.reporting(progress)))
     rows, tallies = zip(*shards.fetch(attrgetter("rows", "tallies")), strict=True)
     return Survey(sum(rows), reduce(_added, tallies), shards)
@@ -197,52 +224,60 @@ def _added(tallies: dict[str, Tally], more: dict[str, Tally]) -> dict[str, Tally
     return {name: tally + more[name] for name, tally in tallies.items()}
 
 
-def _look(
-    names: list[str],
-    na: dict[str, tuple[str, ...]],
-    carried: dict[str, tuple[str, ...]],
-    text: bool,
-    part: Part,
-) -> tuple[Piece, dict[str, Tally]]:
-    cells = part.read(names, na.keys() - carried.keys())
-    floats, values = read_floats(cells, na)
+def _look(names: list[str], request: Request, part: Part) -> tuple[Piece, dict[str, Tally]]:
+    na = request.tallied
+    cells = part.read(names, na.keys() - {*request.carried, *request.verbatim, *request.dates})
+    plain = {name: codes for name, codes in na.items() if name not in request.dates}
+    floats, values = read_floats(cells, plain)
     tallies = dict(zip(floats, Tally.of_each(values), strict=True))
     piece = Piece(cells.count, dict(zip(floats, values.T, strict=True)), {})
-    tallies |= _wordy(cells, na) if cells.count > 8 * GLANCE else {}
+    tallies |= _text_tallies(cells, plain) if cells.count > 8 * SAMPLED else {}
     for name, column in cells.columns.items():
         if name in na and name not in tallies:
-            numbers = read_numbers(cells, name, na[name])
+            if name in plain:
+                numbers = read_numbers(cells, name, na[name])
+            else:
+                numbers = read_times(cells, name, na[name], request.dates[name])
             tallies[name] = Tally.of(column, numbers)
             if tallies[name].low <= tallies[name].high:
                 piece.numbers[name] = numbers.values
-        tally = tallies.get(name) or Tally()
-        if name in carried or (text and tally.whole and not arrow.is_list(column)):
-            found = categorise(
-                column, carried.get(name, ()), None if name in carried else MAX_LEVELS
-            )
-            if found:
-                piece.categories[name] = found
+        tally, found = tallies.get(name) or Tally(), None
+        if name in request.carried:
+            found = categorise(column, request.carried[name], None)
+        elif name in request.verbatim or (
+            name in request.words and (tally.strays or not tally.numbers)
+        ):
+            found = categorise(column, (*GAPS, *na[name]), MAX_LEVELS)
+            tallies[name] = replace(tally, varied=found is None)
+        elif request.whole and tally.whole and not (tally.widths or arrow.is_list(column)):
+            found = categorise(column, (), MAX_LEVELS)
+        if found:
+            piece.categories[name] = found
     return piece, tallies
 
 
-def _wordy(cells: Cells, na: dict[str, tuple[str, ...]]) -> dict[str, Tally]:
+def _text_tallies(cells: Cells, na: dict[str, tuple[str, ...]]) -> dict[str, Tally]:
     """Estimated tallies of the columns in which scattered cells show much text and no number.
 
     One stray rules a column out as a feature. How many there are only decides what is said of it.
     """
     columns = {name: cells.columns[name] for name in na}
-    names = [name for name, column in columns.items() if arrow.holds_text(column)]
+    names = [
+        name
+        for name, column in columns.items()
+        if arrow.holds_text(column) and not holds_lists(column)
+    ]
     if not names:
         return {}
-    rows = (np.arange(GLANCE) * GOLDEN % 1 * cells.count).astype(np.int64)  # with no period
+    rows = (np.arange(SAMPLED) * GOLDEN % 1 * cells.count).astype(np.int64)  # with no period
     sample = pa.concat_arrays([as_text(arrow.take(columns[name], rows)) for name in names])
     numbers = from_text(sample, None, [code for name in names for code in na[name]])
-    blank = np.isnan(numbers.values).reshape(-1, GLANCE).all(axis=1)
+    blank = np.isnan(numbers.values).reshape(-1, SAMPLED).all(axis=1)
     tallies, texts = {}, sample.to_pylist()
     for at in np.flatnonzero(blank).tolist():
-        strays = [texts[cell] for cell in numbers.strays[numbers.strays // GLANCE == at].tolist()]
-        if 4 * len(strays) >= GLANCE and not any(map(is_number, _few(strays))):
-            count = cells.count * len(strays) // GLANCE
+        strays = [texts[cell] for cell in numbers.strays[numbers.strays // SAMPLED == at].tolist()]
+        if 4 * len(strays) >= SAMPLED and not any(map(is_number, _few(strays))):
+            count = cells.count * len(strays) // SAMPLED
             tallies[names[at]] = Tally(strays=count, examples=_few(strays))
     return tallies
 

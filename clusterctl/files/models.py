@@ -59,7 +59,8 @@ class SavedModel(Generic[M]):
         model, digest = self.parameters, self.digest
         if self.columns != self.features.columns:
             raise DataError("`columns` and `features.columns` differ")
-        if not model.width == self.features.width == len(digest.mean):
+        widths = model.width, len(digest.mean), digest.missing_share.shape
+        if widths != (self.features.width, self.features.one_hot.width, (model.width,)):
             raise DataError("the parameters, the features and the digest differ in their columns")
         if len(digest.shares.reshape(-1)) != len(model.clusters) + 1 or digest.shares.ndim != 1:
             raise DataError("the digest needs a share for noise and for each cluster")

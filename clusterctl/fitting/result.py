@@ -110,6 +110,8 @@ class Result:
             raise UsageError("this method has no model to save")
         options, dataset = self.training.options, self.training.dataset
         shared = {
+            "categorical": options.choosing.categorical,
+            "ordinal": options.choosing.ordinal,
             "log": options.choosing.log,
             "missing": options.choosing.missing,
             "na": options.reading.na,
@@ -126,7 +128,9 @@ class Result:
             features=dataset.features,
             settings=self.settings.record() | shared,
             next_cluster=max(int(model.clusters.max(initial=NOISE)) + 1, unused),
-            digest=digest_of(model, dataset.blocks, dataset.missing_share, known),
+            digest=digest_of(
+                model, dataset.blocks, dataset.missing_share, known, dataset.features.indicated
+            ),
         )
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -25,7 +25,7 @@ M = TypeVar("M", bound=Model, covariant=True)
 F = TypeVar("F", bound=Model)
 
 ALIGNING_BYTES = 80  # for each row, where the two models skip different ones
-FEATURE_OPTIONS = {"columns", "exclude", "log", "missing", "na"}
+FEATURE_OPTIONS = {"columns", "exclude", "categorical", "ordinal", "log", "missing", "na"}
 
 
 @dataclass(frozen=True)

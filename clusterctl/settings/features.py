@@ -17,6 +17,16 @@ class Choosing(Settings):
         "The columns to use: names, globs, positions from 1, or ranges such as 2..5.", "-c"
     )
     exclude: tuple[str, ...] = column_list("Columns to leave out.", "-x")
+    categorical: tuple[str, ...] = column_list(
+        "Columns of unordered categories, even if written as digits. auto takes all text and"
+        " true/false columns that have few values. none keeps two-valued numbers as numbers."
+    )
+    ordinal: tuple[str, ...] = option(
+        (),
+        "Columns of ordered words, lowest first. Repeatable.",
+        metavar="COLUMNS=WORDS",
+        repeatable=True,
+    )
     log: tuple[str, ...] = column_list("Columns to replace by log(1+x).")
     scale: ScaleRule = option("auto", "How to put the columns on one scale.")
     missing: MissingRule = option("auto", "What to do with rows that have gaps.")

@@ -98,3 +98,13 @@ def test_max_drift_ends_with_status_3_after_writing(cli, write_csv, tmp_path, ap
     drift = json.loads((tmp_path / "s.json").read_text())["drift"]
     assert drift["distance"] > ADVISED
     assert drift["changes"][0]["subject"] == "amount"
+
+
+@pytest.mark.parametrize(("kept", "status"), [(300, 0), (200, 3)])
+def test_a_small_cluster_that_loses_a_third_of_its_rows_is_noticed(cli, write_csv, kept, status):
+    def table(sizes):
+        centres = np.repeat([[0, 0], [9, 0], [3, 8]], sizes, axis=0)
+        return write_csv(centres + np.random.default_rng(sum(sizes)).normal(size=centres.shape))
+
+    cli("kmeans", "-k", 3, table([1500, 1200, 301]), "-m", "m.json")
+    cli("predict", "m.json", table([1500, 1200, kept]), "--max-drift", 0.2, status=status)

@@ -16,7 +16,7 @@ def predict(drift: DriftSettings, options: Options) -> None:
     $ clusterctl predict model.json new.csv --max-drift 0.2 -q -o labelled.parquet
     """
     from clusterctl.cli.applying import apply_saved, predictions
-    from clusterctl.files.models import load_model
+    from clusterctl.cli.running import applied_model
 
-    saved = load_model(options.applying.model)
+    saved = applied_model(options)
     apply_saved(options, saved, predictions, max_drift=drift.max_drift)

@@ -14,6 +14,6 @@ def proba(options: Options) -> None:
     $ clusterctl proba model.json new.csv -o probabilities.csv
     """
     from clusterctl.cli.applying import apply_saved, probabilities
-    from clusterctl.files.models import load_model
+    from clusterctl.cli.running import applied_model
 
-    apply_saved(options, load_model(options.applying.model), probabilities)
+    apply_saved(options, applied_model(options), probabilities)

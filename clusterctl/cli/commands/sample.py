@@ -30,7 +30,7 @@ def sample(settings: SampleSettings, options: Options) -> None:
     check_outputs(options)
     model, features = load_mixture(options.applying.model, "sample")
     labelling, random = options.labelling, np.random.default_rng(settings.seed)
-    if labelling.column in features.names:
+    if labelling.column in features.columns:
         raise DataError(f"the model has a column called {labelling.column}: add --name NAME")
     size = max(BATCH_CELLS // model.width, 1)
 

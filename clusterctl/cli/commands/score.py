@@ -17,8 +17,8 @@ def score(outliers: OutlierSettings, drift: DriftSettings, options: Options) -> 
     $ clusterctl score model.json new.csv --outlier-rate 0.001 -o scored.csv
     """
     from clusterctl.cli.applying import apply_saved, scores
-    from clusterctl.files.models import load_model
+    from clusterctl.cli.running import applied_model
 
-    saved, rate = load_model(options.applying.model), outliers.outlier_rate
+    saved, rate = applied_model(options), outliers.outlier_rate
     labeller = partial(scores, rate=rate)
     apply_saved(options, saved, labeller, max_drift=drift.max_drift, outlier_rate=rate)

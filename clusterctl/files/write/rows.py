@@ -122,7 +122,9 @@ def fill_gaps(
             rows[incomplete] = fill(rows[incomplete])
         rows[~gaps] = np.nan
         spans = features.spans
-        filled = {each.column: each.decode(rows[:, spans[each.column]]) for each in encoders}
+        filled = {
+            each.column: _cells(each.decode(rows[:, spans[each.column]])) for each in encoders
+        }
         account = Applied(len(rows), 0, gaps.sum(axis=0, dtype=np.float64), int(gaps.sum()))
         return carrier.encode(part, {}, filled), account
 
@@ -146,6 +148,10 @@ def write_arrays(
         return output.encode({name: arrow.from_numpy(values) for name, values in piece.items()})
 
     output.write(in_parallel(encode, pieces()))
+
+
+def _cells(decoded: NDArray[Any]) -> NDArray[Any]:
+    return decoded[:, 0] if decoded.dtype == object else decoded
 
 
 def _gappy(table: Table, features: Features) -> Sequence[str]:

@@ -14,7 +14,7 @@ from clusterctl.text import Grid, Part, Share
 
 def model_report(saved: SavedModel[Model], record: Any) -> Report:
     """The model's clusters, with its features, fit and settings around them on a terminal."""
-    model, names, digest = saved.parameters, saved.features.names, saved.digest
+    model, names, digest = saved.parameters, saved.features.one_hot.names, saved.digest
     brief: list[tuple[str, Any]] = [
         ("cluster", model.clusters.tolist()),
         ("rows", np.rint(digest.shares[1:] * digest.rows).astype(int).tolist()),
@@ -26,9 +26,17 @@ def model_report(saved: SavedModel[Model], record: Any) -> Report:
         if values.ndim == 1:
             brief.append((title, values.tolist()))
         else:
-            spread_out += zip((f"{title}_{name}" for name in names), values.T.tolist(), strict=True)
-            tables.append(by_column(title, values, model.clusters, names))
-    training = zip(names, digest.mean, digest.spread, map(Share, digest.missing_share), strict=True)
+            spread_out += zip(
+                (f"{title}_{name}" for name in names), values.T.tolist(), strict=False
+            )
+            tables.append(by_column(title, saved.features.shown(values), model.clusters))
+    gaps = dict(zip(saved.features.names, digest.missing_share, strict=True))
+    missing = [
+        gaps.get(name, gaps.get(each.column, 0))
+        for each in saved.features.one_hot.encoders
+        for name in each.names
+    ]
+    training = zip(names, digest.mean, digest.spread, map(Share, missing), strict=True)
     parts = [
         model.in_words(),
         *about_features(saved.features, model.scaling),

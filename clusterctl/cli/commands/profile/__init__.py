@@ -8,7 +8,13 @@ from clusterctl.settings.reading import Reading
 
 
 @command(
-    Reading, Choosing, Reporting, Plotting, Running, Limiting, without=("log", "scale", "missing")
+    Reading,
+    Choosing,
+    Reporting,
+    Plotting,
+    Running,
+    Limiting,
+    without=("categorical", "ordinal", "log", "scale", "missing"),
 )
 def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -> None:
     """Say what sets each cluster of a labelled table apart.

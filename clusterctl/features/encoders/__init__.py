@@ -1,0 +1,9 @@
+"""Encoders: each turns one column's cells into features, and features back into cells."""
+
+from clusterctl.features.encoders.dates import Date
+from clusterctl.features.encoders.numbers import Embedding, Number
+from clusterctl.features.encoders.words import Category, Ordinal, Words
+
+__all__ = ["Category", "Date", "Embedding", "Encoder", "Number", "Ordinal", "Words"]
+
+Encoder = Number | Embedding | Date | Ordinal | Category
