@@ -21,8 +21,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 POLL_SECONDS = 2
-DESERTED_SECONDS = 30  # without any worker, in which one may be restarted
-PAUSED_SECONDS = 300  # in which a worker may finish its tasks and spill to disk
+NO_WORKER_SECONDS = 30  # time for one to be restarted
+PAUSED_SECONDS = 300  # time for a worker to finish its tasks and spill to disk
 
 
 class WorkerShards(Shards[T]):
@@ -74,7 +74,7 @@ class WorkerShards(Shards[T]):
                 present = now
             if self.client.sync(self.client.scheduler.ncores_running):
                 running = now
-            if now - present > DESERTED_SECONDS:
+            if now - present > NO_WORKER_SECONDS:
                 raise ClusterError("every worker has left the cluster: look at their logs")
             if now - running > PAUSED_SECONDS:
                 raise ClusterError("every worker is paused for lack of memory: give them more")

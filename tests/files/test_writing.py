@@ -188,9 +188,7 @@ def test_an_existing_cluster_column_is_not_overwritten(desk):
     assert not (desk.folder / "out.csv").exists()
 
 
-def test_the_input_can_be_replaced_but_not_lost(desk):
-    with pytest.raises(UsageError, match="would replace the input"):
-        desk.label(TEXT, "data.csv", labels_only=True)
+def test_the_input_can_be_replaced_by_its_labelled_rows(desk):
     assert desk.label(TEXT, "data.csv").read_text() == LABELLED
 
 

@@ -89,7 +89,7 @@ def test_a_folder_of_other_files_is_never_replaced(cli, cluster, data, model, tm
     (tmp_path / "mine/notes.txt").touch()
     words = "predict", model, data / "data.csv", "--scheduler", cluster.address
     assert "holds other files" in cli(*words, "-o", "mine", status=1).err
-    assert "being read" in cli(*words, "-o", data, status=2).err
+    assert "would overwrite the input" in cli(*words, "-o", data, status=2).err
 
 
 def test_losing_a_worker_in_mid_fit_changes_nothing(

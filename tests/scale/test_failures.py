@@ -47,7 +47,7 @@ def test_a_shard_that_kills_its_workers(bare_cluster, failing):
 
 
 def test_the_last_worker_leaving(bare_cluster, failing, monkeypatch):
-    monkeypatch.setattr(shards, "DESERTED_SECONDS", 0.2)
+    monkeypatch.setattr(shards, "NO_WORKER_SECONDS", 0.2)
     bare_cluster.add_workers(1)
     with failing("every worker has left") as spread:
         bare_cluster.kill_worker()

@@ -13,7 +13,7 @@ COMPILER = 220 * MB  # taken by a first run only, so it is kept free but not dem
 DRAWING = 90 * MB  # matplotlib, and a picture
 COLUMN = 240_000  # for each feature: three copies of the 10,000 rows that samples can reach
 TABLE_COLUMN = 16_000  # for each column of the file: its decoder, survey and encoder
-SHELVES = 4  # rows as read, rows as scaled, and twice their size in what the passes remember
+ROW_COPIES = 4  # as read, as scaled, and two for what is kept between passes
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Budget:
     def shelf(self, width: int = 0) -> float:
         """The bytes of one copy of the rows that may stay in memory, beside samples this wide."""
         taken = self.fixed + COMPILER + self.threads * THREAD + width * COLUMN
-        return max(self.limit - taken, 0) / SHELVES
+        return max(self.limit - taken, 0) / ROW_COPIES
 
     def require(self, size: int, what: str, remedy: str) -> None:
         """Refuse work that holds `size` bytes at once, if that is too much."""

@@ -1,4 +1,4 @@
-"""A table is worked on in shards: one that is here, or many that stay on other machines.
+"""A table is worked on in shards: one in this process, or many that stay on other machines.
 
 Reading and writing are written for one shard, so they are the same code in both cases.
 """
@@ -6,8 +6,9 @@ Reading and writing are written for one shard, so they are the same code in both
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import reduce
 from itertools import accumulate, chain, pairwise
+from operator import methodcaller
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -71,44 +72,39 @@ def blocks_of(shards: Shards[Blocks], counts: Sequence[int], width: int) -> Bloc
 
 
 class ShardedBlocks(Blocks):
-    """Blocks on other machines. Each shard adds up its own, and shards are added in order."""
+    """Blocks on other machines. Each shard adds up its own, and shards are added in order.
+
+    The functions that are sent must not refer to `self`, which holds the connection.
+    """
 
     def __init__(self, shards: Shards[Blocks], counts: Sequence[int], width: int) -> None:
         self.shards, self.counts, self.count, self.width = shards, counts, sum(counts), width
         self.starts = [0, *accumulate(counts)][:-1]
 
     def each(self, function: Callable[[Block], R]) -> Iterator[R]:
-        return chain.from_iterable(self.shards.fetch(partial(_each, function), self.starts))
+        return self._chained(lambda own, at: list(own.each(_from(at, function))), self.starts)
 
     def total(self, summarise: Callable[[Block], R]) -> R:
-        sums = self.shards.fetch(partial(_total, summarise), self.starts)
-        return reduce(add, chain.from_iterable(sums))
+        sums = self._chained(lambda own, at: [own.total(_from(at, summarise))], self.starts)
+        total: R = reduce(add, sums)
+        return total
 
     def take(self, positions: Ints) -> Block:
         cuts = pairwise(np.searchsorted(positions, [*self.starts, self.count]))
-        own = [positions[a:b] - start for (a, b), start in zip(cuts, self.starts, strict=True)]
-        return joined(list(chain.from_iterable(self.shards.fetch(_take, own))))
+        wanted = [positions[a:b] - start for (a, b), start in zip(cuts, self.starts, strict=True)]
+        taken = self._chained(lambda own, rows: [own.take(rows)], wanted)
+        return joined([(block.rows, block.weights) for block in taken])
 
     def mapped(self, transform: Callable[[Floats], Floats]) -> Blocks:
-        return ShardedBlocks(self.shards.map(partial(_mapped, transform)), self.counts, self.width)
+        shards = self.shards.map(methodcaller("mapped", transform))
+        return ShardedBlocks(shards, self.counts, self.width)
+
+    def _chained(self, function: Callable[..., list[R]], arguments: Sequence[Any]) -> Iterator[R]:
+        """The function's lists end to end, from the shards that have rows."""
+        lists = self.shards.fetch(lambda own, at: function(own, at) if own.count else [], arguments)
+        return chain.from_iterable(lists)
 
 
-def _each(function: Callable[[Block], R], blocks: Blocks, start: int) -> list[R]:
-    return list(blocks.each(partial(_shifted, function, start)))
-
-
-def _total(summarise: Callable[[Block], R], blocks: Blocks, start: int) -> list[R]:
-    return [blocks.total(partial(_shifted, summarise, start))] if blocks.count else []
-
-
-def _shifted(function: Callable[[Block], R], start: int, block: Block) -> R:
-    return function(replace(block, start=start + block.start))
-
-
-def _take(blocks: Blocks, positions: Ints) -> list[tuple[Floats, Floats]]:
-    taken = [blocks.take(positions)] if blocks.count else []
-    return [(block.rows, block.weights) for block in taken]
-
-
-def _mapped(transform: Callable[[Floats], Floats], blocks: Blocks) -> Blocks:
-    return blocks.mapped(transform)
+def _from(start: int, function: Callable[[Block], R]) -> Callable[[Block], R]:
+    """The function, for blocks that count their rows from a shard's start."""
+    return lambda block: function(replace(block, start=start + block.start))

@@ -1,8 +1,8 @@
 """A list that stays in memory up to an allowance, and goes on in temporary files.
 
 The files have no names, so only this process can read them, and they go however it ends. They are
-read with `pread`, since mapped pages would count as the process's own memory. Each goes with its
-last value, so a list that is consumed to make another hardly needs more room than one does.
+read with `pread`, since mapped pages would count as the process's own memory. A file is freed
+with its last value, so turning one list into another takes the disk space of about one.
 """
 
 import os
@@ -25,7 +25,7 @@ R = TypeVar("R")
 
 ALIGNMENT = 64
 FILE_BYTES = 32 << 20
-FILE_SHARE = 16  # a file may also grow to one in so many of all the bytes, to keep files few
+FILE_SHARE = 16  # or a sixteenth of all that is spilled, if that is more, to keep files few
 
 
 class _File:

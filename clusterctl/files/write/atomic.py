@@ -16,7 +16,7 @@ from clusterctl.files import uris
 
 STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 
-_undoings: list[Callable[[], None]] = []
+_cleanups: list[Callable[[], None]] = []
 committing = threading.Lock()  # held over steps that a signal must not come between
 
 
@@ -39,8 +39,8 @@ def check_writable(path: str) -> None:
         folder = Path(os.path.realpath(path)).parent
         if not folder.is_dir():
             raise DataError(f"cannot write {path}: there is no folder {folder}")
-        with _draft_in(folder):
-            pass
+        with unfinished(folder) as draft:
+            draft.touch()
 
 
 @contextmanager
@@ -53,8 +53,8 @@ def atomic_file(path: str) -> Iterator[BinaryIO]:
 def discard_unfinished() -> None:
     """Remove every draft, when the process is about to die without unwinding."""
     with committing:
-        for undo in _undoings[::-1]:
-            undo()
+        for cleanup in _cleanups[::-1]:
+            cleanup()
 
 
 def draft_name() -> str:
@@ -63,21 +63,21 @@ def draft_name() -> str:
 
 
 @contextmanager
-def finally_run(undo: Callable[[], None]) -> Iterator[None]:
+def cleaning_up(cleanup: Callable[[], None]) -> Iterator[None]:
     """Call a function when the block ends, or when a signal ends the process."""
-    _undoings.append(undo)
+    _cleanups.append(cleanup)
     try:
         yield
     finally:
-        undo()
-        _undoings.remove(undo)
+        cleanup()
+        _cleanups.remove(cleanup)
 
 
 @contextmanager
 def unfinished(folder: Path) -> Iterator[Path]:
     """A hidden name in a folder. Whatever is left under it is removed."""
     draft = folder / draft_name()
-    with finally_run(partial(_remove, draft)):
+    with cleaning_up(partial(_remove, draft)):
         yield draft
 
 
@@ -124,20 +124,14 @@ def _standard_output() -> Iterator[BinaryIO]:
 
 @contextmanager
 def _replacing(target: Path) -> Iterator[BinaryIO]:
-    with _draft_in(target.parent) as (draft, file):
-        with suppress(FileNotFoundError):
-            draft.chmod(stat.S_IMODE(target.stat().st_mode))
-        yield file
-        file.close()
+    with unfinished(target.parent) as draft:
+        with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            yield file
         if target.exists():
             sync(draft)
         draft.replace(target)
-
-
-@contextmanager
-def _draft_in(folder: Path) -> Iterator[tuple[Path, BinaryIO]]:
-    with unfinished(folder) as draft, draft.open("xb") as file:
-        yield draft, file
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
-from clusterctl.errors import DataError, UsageError
+from clusterctl.errors import DataError
 from clusterctl.features.features import Features
 from clusterctl.files import arrow
 from clusterctl.files.arrow import Array, Schema
@@ -19,20 +19,7 @@ from clusterctl.files.read.notation import PADDING
 from clusterctl.files.read.numbers import read_numbers
 from clusterctl.files.read.parts import Cells, Part
 from clusterctl.files.read.tables import Table
-from clusterctl.files.uris import plain
-from clusterctl.files.write.filling import (
-    EXACT_BELOW,
-    Fill,
-    Unit,
-    filled_rows,
-    units,
-    widened,
-    with_fractions,
-    with_lists,
-    with_numbers,
-    with_text,
-    with_written,
-)
+from clusterctl.files.write.filling import EXACT_BELOW, Fill, filled_rows, units, widened, with_fill
 from clusterctl.files.write.formats import Encoded, Output
 from clusterctl.settings.writing import Labelling
 
@@ -47,7 +34,7 @@ class Carrier:
     header: str  # those columns' names as CSV
     schema: Schema | None  # their types, if they have any
     numeric: dict[str, tuple[str, ...]]  # the features, each with its codes for missing
-    units: dict[str, Unit] = field(default_factory=dict)  # of the columns to be filled
+    units: dict[str, tuple[str, str]] = field(default_factory=dict)  # of the columns to be filled
 
     @classmethod
     def of(
@@ -62,18 +49,9 @@ class Carrier:
         output, names = Output.of(labelling, table, preview=preview), table.names
         if labelling.keep or labelling.labels_only:
             names = tuple(table.find.select(labelling.keep, "--keep"))
-            if table.is_at(output.path):
-                raise UsageError(f"-o {plain(output.path)} would replace the input with part of it")
-        if (len(table.files) > 1 or table.remote) and table.is_at(output.path):
-            raise UsageError(f"-o {plain(output.path)} would replace files that are being read")
-        header = output.header(names)
-        dialect = table.dialect
-        if (
-            dialect
-            and dialect.header
-            and (names, output.delimiter) == (table.names, dialect.delimiter)
-        ):
-            header = dialect.header.decode()
+        header, dialect = output.header(names), table.dialect
+        if dialect and (names, output.delimiter) == (table.names, dialect.delimiter):
+            header = dialect.header.decode() if dialect.header else header
         numeric = {name: features.na.get(name, ()) for name in features.numeric} if features else {}
         schema = table.exact_schema(names if output.format == "parquet" else ())
         return cls(table.label, output, names, header, schema, numeric)
@@ -90,15 +68,6 @@ class Carrier:
         """The carrier for filling these columns, which takes a look at how they are written."""
         numeric = {name: self.numeric[name] for name in names if name in self.numeric}
         return replace(self, schema=widened(table, numeric), units=units(table, numeric))
-
-    def widened(self, names: Iterable[str]) -> "Carrier":
-        """The carrier with these columns stored as floats, so that they can take any value."""
-        if (schema := self.schema) is None:
-            return self
-        for at in map(schema.get_field_index, names):
-            old = schema.field(at)
-            schema = schema.set(at, old.with_type(with_fractions(old.type)))
-        return replace(self, schema=schema)
 
     def encode(
         self, part: Part | None, new: dict[str, Array], filled: Mapping[str, Fill] | None = None
@@ -135,15 +104,12 @@ class Carrier:
             column = arrow.only(column, arrow.lengths(column) > 0)
         if fill is None:
             return column
-        if fill.dtype == object:
-            return with_text(column, fill)
         stored = self.schema.field(name).type if self.schema else column.type
-        if arrow.is_list(column):
-            return with_lists(read_numbers(cells, name, self.numeric[name]).values, fill, stored)
-        if arrow.holds_text(column):
-            decimal = "," if cells.decimal == "," else self.output.decimal
-            return with_written(column, fill[:, 0], self.units.get(name, ("", "")), decimal)
-        return with_numbers(column, fill[:, 0], stored)
+        decimal = "," if arrow.holds_text(column) and cells.decimal == "," else self.output.decimal
+        if arrow.is_list(column):  # whose gaps may be single items
+            values = read_numbers(cells, name, self.numeric[name]).values
+            fill = np.where(np.isnan(fill), values if values.ndim == 2 else values[:, None], fill)
+        return with_fill(column, fill, stored, self.units.get(name, ("", "")), decimal)
 
     def _check_count(self, count: int, new: dict[str, Array]) -> None:
         if any(len(cells) != count for cells in new.values()):

@@ -1,11 +1,11 @@
-"""Getting each shard's encoded rows to the output, and adding up the accounts of them.
+"""Writing each shard's encoded rows in order, and adding up their counts and summaries.
 
 Workers write a part each, into a folder. Only rows for a pipe or a terminal come back here.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import reduce
 from itertools import chain
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Applied(Generic[T]):
-    """An account of rows that a model was applied to. Accounts of parts add."""
+    """The counts and the summary of some rows. Those of consecutive parts add."""
 
     rows: int
     skipped: int
@@ -59,10 +59,14 @@ def deliver(
     rows: int | None = None,
 ) -> Applied[T]:
     """Write the results of every shard, in order. `rows` is their total, if it is known."""
+
+    def write_part(shard: S, path: str) -> Applied[T]:
+        return _write(results(shard), replace(output, path=path), silent, None)
+
     if _in_parts(shards, output):
         progress("writing", 0, None)
         with atomic_folder(output.path, shards, output.extension) as paths:
-            return reduce(add, shards.fetch(partial(_write_part, results, output), paths))
+            return reduce(add, shards.fetch(write_part, paths))
     sent = (lambda shard: list(results(shard))) if shards.remote else results
     return _write(chain.from_iterable(shards.stream(sent)), output, progress, rows)
 
@@ -71,18 +75,12 @@ def _in_parts(shards: Shards[Any], output: Output) -> bool:
     return shards.remote and not is_stream(output.path)
 
 
-def _write_part(
-    results: Callable[[S], Results[T]], output: Output, shard: S, path: str
-) -> Applied[T]:
-    return _write(results(shard), replace(output, path=path), silent, None)
-
-
 def _write(results: Results[T], output: Output, progress: Progress, rows: int | None) -> Applied[T]:
     total: list[Applied[T]] = []
 
     def parts() -> Iterator[Encoded]:
-        for encoded, account in results:
-            total[:] = [total[0] + account if total else account]
+        for encoded, counts in results:
+            total[:] = [total[0] + counts if total else counts]
             progress("writing", total[0].rows, rows)
             if encoded:
                 yield encoded

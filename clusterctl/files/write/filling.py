@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from clusterctl.core.arrays import Bools, Floats
+from clusterctl.core.arrays import Bools
 from clusterctl.files import arrow
 from clusterctl.files.arrow import Array, Schema
 from clusterctl.files.read.numbers import read_numbers
@@ -16,7 +16,6 @@ from clusterctl.files.read.tables import Table
 from clusterctl.files.text import as_text
 
 Fill: TypeAlias = NDArray[Any]  # m × width numbers or m strings; NaN or None where a cell stays
-Unit: TypeAlias = tuple[str, str]  # what stands before the digits, and after
 
 EXACT_BELOW = 2.0**53  # a float holds every whole number up to here
 
@@ -28,8 +27,8 @@ def filled_rows(fill: Fill) -> Bools:
     return np.asarray(~np.isnan(fill).all(axis=1))
 
 
-def units(table: Table, na: Mapping[str, Sequence[str]]) -> dict[str, Unit]:
-    """The unit, such as $ or %, of the first number in each of these columns that is text."""
+def units(table: Table, na: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, str]]:
+    """What stands before and after the first number of each text column, such as $ or %."""
     found, wanted = {}, set(na)
     for part in table.parts(list(na)) if na else ():
         cells = part.read(list(wanted))
@@ -51,51 +50,38 @@ def widened(table: Table, names: Mapping[str, Any]) -> Schema | None:
     if (schema := table.exact_schema(table.names)) is None:
         return None
     whole = {name for name in names if pa.types.is_integer(schema.field(name).type)}
-    long = set()
+    long = set[str]()
     for part in table.parts(list(whole)) if whole else ():
-        for name, cells in part.read(list(whole)).columns.items():
-            if (np.abs(arrow.to_floats(cells)) >= EXACT_BELOW).any():
-                long.add(name)
+        columns = part.read(list(whole)).columns
+        long |= {n for n in whole if (np.abs(arrow.to_floats(columns[n])) >= EXACT_BELOW).any()}
     for at in map(schema.get_field_index, set(names) - long):
-        schema = schema.set(at, schema.field(at).with_type(with_fractions(schema.field(at).type)))
+        schema = schema.set(at, schema.field(at).with_type(_with_fractions(schema.field(at).type)))
     return schema
 
 
-def with_fractions(kind: pa.DataType) -> pa.DataType:
-    """The type, or floats in place of integers."""
-    if pa.types.is_nested(kind):
-        return kind if pa.types.is_floating(kind.value_type) else pa.list_(pa.float64())
-    return pa.float64() if pa.types.is_integer(kind) or pa.types.is_null(kind) else kind
-
-
-def with_text(column: Array, fill: Fill) -> Array:
-    """A column of any type, filled with categories."""
-    return _merged(column, arrow.texts(fill.ravel()))
-
-
-def with_written(column: Array, fill: Floats, unit: Unit, decimal: str) -> Array:
-    """A column of text, filled with numbers in its unit."""
-    signs = arrow.choose(fill < 0, "-", "")
-    digits = as_text(arrow.from_numpy(np.abs(fill)), decimal)
-    text = arrow.join([signs, unit[0], digits, unit[1]])
-    return _merged(column, arrow.only(text, ~np.isnan(fill)))
-
-
-def with_numbers(column: Array, fill: Floats, stored: pa.DataType) -> Array:
-    """A column of numbers in its stored type, filled with the nearest that this can hold."""
-    numbers = arrow.from_numpy(np.round(fill) if pa.types.is_integer(stored) else fill)
-    return _merged(arrow.cast(arrow.decoded(column), stored), numbers)
-
-
-def with_lists(values: Floats, fill: Floats, stored: pa.DataType) -> Array:
-    """A column of lists, from its values and their fills."""
-    values = np.where(np.isnan(fill), values.reshape(len(fill), -1) if len(fill) else fill, fill)
-    lists = pa.FixedSizeListArray.from_arrays(arrow.from_numpy(values.ravel()), fill.shape[1])
-    return arrow.cast(lists, stored)
-
-
-def _merged(column: Array, values: Array) -> Array:
+def with_fill(
+    column: Array, fill: Fill, stored: pa.DataType, unit: tuple[str, str], decimal: str
+) -> Array:
+    """The filled column. Text takes numbers in its unit, and other types the nearest they hold."""
     column = arrow.decoded(column)
+    if arrow.is_list(column):
+        items = arrow.from_numpy(fill.ravel())
+        return arrow.cast(pa.FixedSizeListArray.from_arrays(items, fill.shape[1]), stored)
+    if (fill := fill.ravel()).dtype == object:
+        values = arrow.texts(fill)
+    elif arrow.is_text(column):
+        digits = as_text(arrow.from_numpy(np.abs(fill)), decimal)
+        text = arrow.join([arrow.choose(fill < 0, "-", ""), unit[0], digits, unit[1]])
+        values = arrow.only(text, ~np.isnan(fill))
+    else:
+        column = arrow.cast(column, stored)
+        values = arrow.from_numpy(np.round(fill) if pa.types.is_integer(stored) else fill)
     if pa.types.is_null(column.type):
         return values
     return arrow.choose(arrow.present(values), arrow.cast(values, column.type), column)
+
+
+def _with_fractions(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_nested(kind):
+        return kind if pa.types.is_floating(kind.value_type) else pa.list_(pa.float64())
+    return pa.float64() if pa.types.is_integer(kind) or pa.types.is_null(kind) else kind

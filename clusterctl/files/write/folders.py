@@ -18,16 +18,16 @@ from clusterctl.files import uris
 from clusterctl.files.store.shards import Shards
 from clusterctl.files.write.atomic import (
     check_writable,
+    cleaning_up,
     committing,
     draft_name,
-    finally_run,
     sync,
     unfinished,
     writing,
 )
 
 MARK = "_SUCCESS"
-_OURS = re.compile(rf"part-\d{{5,}}\.[a-z0-9.]+|{MARK}|\.clusterctl-.*")
+OWN_FILES = re.compile(rf"part-\d{{5,}}\.[a-z0-9.]+|{MARK}|\.clusterctl-.*")
 
 
 def check_folder(path: str) -> list[str]:
@@ -37,7 +37,7 @@ def check_folder(path: str) -> list[str]:
             names = list(uris.files_under(*uris.locate(path)))
         else:
             names = [each.name for each in Path(path).iterdir()] if Path(path).is_dir() else []
-    if not all(map(_OURS.fullmatch, names)):
+    if not all(map(OWN_FILES.fullmatch, names)):
         raise DataError(
             f"cannot write {uris.plain(path)}: the folder holds other files. Name a new one"
         )
@@ -98,7 +98,7 @@ def _copied(uri: str, names: list[str], earlier: list[str], shards: Shards[Any])
     sources, targets = ([uris.inside(each, name) for name in names] for each in (draft, uri))
     whole = False
 
-    def tidy() -> None:
+    def clean_up() -> None:
         with suppress(OSError):
             if not whole:
                 for target in targets:
@@ -108,7 +108,7 @@ def _copied(uri: str, names: list[str], earlier: list[str], shards: Shards[Any])
         with suppress(OSError):
             uris.delete(draft)
 
-    with finally_run(tidy):
+    with cleaning_up(clean_up):
         uris.make_folder(draft)
         yield draft
         uris.delete(mark)

@@ -51,17 +51,16 @@ class Output:
         if named and named not in FORMATS:
             raise unknown_format(path, FORMATS, ", or name the format with --to")
         if named == "parquet" and codec:
-            raise UsageError(
-                f"Parquet is compressed already: drop the last extension of {uris.plain(path)}"
-            )
+            shown = uris.plain(path)
+            raise UsageError(f"Parquet is compressed already: drop the last extension of {shown}")
         if named == "jsonl" or (named == "parquet" and not preview):
             return cls(path, named, codec=codec, preview=preview)
         output = cls(path, "csv", "\t" if named == "tsv" else ",", codec=codec, preview=preview)
         if not (table and table.dialect):
             return output
-        was_tsv = writing.to or named_format(table.files[0].source.label)[0] == "tsv"
+        from_tsv = writing.to or named_format(table.files[0].source.label)[0] == "tsv"
         converts = named == "tsv" or (
-            named == "csv" and table.dialect.delimiter == "\t" and was_tsv
+            named == "csv" and from_tsv and table.dialect.delimiter == "\t"
         )
         delimiter = output.delimiter if converts else table.dialect.delimiter
         return replace(output, delimiter=delimiter, decimal="," if table.decimal == "," else ".")
@@ -73,7 +72,7 @@ class Output:
         return f".{name}" + "".join(end for end, codec in CODECS.items() if codec == self.codec)
 
     def encode(self, columns: dict[str, Array], schema: Schema | None = None) -> Encoded:
-        """Whole rows. `schema` has the stored types and notes of any of the columns."""
+        """Whole rows. `schema` has the stored types and metadata of any of the columns."""
         if self.format == "parquet":
             from clusterctl.files.write.parquet import record_batch  # slow to import
 
@@ -97,11 +96,8 @@ class Output:
         """Columns as lines of CSV text. An empty row starts with "", or readers would drop it."""
         lines = arrow.join(delimited(columns, self.delimiter, self.decimal), self.delimiter)
         empty = arrow.lengths(lines) < len(columns)
-        return (
-            arrow.choose(empty, '""' + self.delimiter * (len(columns) - 1), lines)
-            if empty.any()
-            else lines
-        )
+        quoted = '""' + self.delimiter * (len(columns) - 1)
+        return arrow.choose(empty, quoted, lines) if empty.any() else lines
 
     def write(self, parts: Iterable[Encoded]) -> None:
         """Write at least one part. Every part is consumed, even for a preview."""
