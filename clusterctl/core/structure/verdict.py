@@ -70,6 +70,8 @@ def _chance(valleys: Valleys) -> Floats:
 
 def _kmeans_finds_groups(rows: Floats, rng: np.random.Generator) -> bool:
     """Several groups in many columns hide each other in a projection, but not pair by pair."""
+    if rows.shape[1] <= 2:
+        return False
     scaled = standardised(rows[:SAMPLE_ROWS])
     components = scaled @ principal_axes(scaled, KS[-1], rng)
     with suppress(FitError):  # too few distinct rows
