@@ -16,7 +16,8 @@ class Reading(Settings):
 
     data: str | None = option(
         None,
-        "A CSV, TSV or Parquet file, a folder or a glob. Standard input if - or left out.",
+        "A table (CSV, TSV, Parquet, workbook, JSON lines or Arrow), a folder or a glob. "
+        "Standard input if - or left out.",
         positional=True,
     )
     delimiter: str | None = option(
@@ -30,6 +31,10 @@ class Reading(Settings):
     no_header: bool = option(False, "The first row is data, not column names.")
     skip_rows: int | None = option(
         None, "Lines to skip above the header. Detected if left out.", metavar="N", at_least=0
+    )
+    no_footer: bool = option(False, "The last rows are data, even if they look like totals.")
+    sheet: str | None = option(
+        None, "A workbook's sheet, by name or number. Detected if left out.", metavar="NAME"
     )
     encoding: str = option("utf-8", "The text encoding, such as cp1252.", metavar="NAME")
     na: tuple[str, ...] = option(

@@ -49,6 +49,11 @@ class Desk:
                 table, choosing, needs or Needs(), weights=weights, features=features
             )
 
+    def warnings(self, content, **options):
+        """What is said about the table's header."""
+        with self.open(content, **options) as table:
+            return " ".join(table.warnings)
+
     def numbers(self, content, **options):
         """Each feature's values, by name."""
         dataset = self.read(content, **options)

@@ -62,3 +62,17 @@ def test_row_groups_are_cut_alike_with_and_without_a_dictionary_column(desk, nes
     parquet.write_table(table, desk.folder / "groups.parquet", row_group_size=2)
     written = parquet.read_table(desk.label(desk.folder / "groups.parquet", "out.parquet"))
     assert written["kind"].to_pylist() == column.to_pylist()
+
+
+def test_text_in_a_delta_encoding_is_read(desk):
+    table, path = pa.table(X | {"name": ["a", "ab", "abc"]}), desk.folder / "t.pq"
+    encoding = {"name": "DELTA_BYTE_ARRAY"}
+    parquet.write_table(table, path, use_dictionary=False, column_encoding=encoding)
+    assert parquet.read_table(desk.label(path, "out.parquet"))["name"] == table["name"]
+
+
+def test_parts_stay_small_when_a_long_text_repeats_only_in_later_rows(desk):
+    notes = pa.DictionaryArray.from_arrays([0] * 500 + [1] * 2000, ["short", "long" * 10_000])
+    parquet.write_table(pa.table({"note": notes}), path := desk.folder / "t.pq", store_schema=False)
+    with desk.open(path) as table:
+        assert max(part.columns["note"].nbytes for part in table.parts(["note"])) < 5 * PART_BYTES

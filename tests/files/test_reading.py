@@ -49,7 +49,7 @@ FORMS = {
 def test_every_form_gives_the_same_numbers(desk, form):
     assert desk.numbers(FORMS[form]) == NUMBERS
     assert desk.read(FORMS[form]).rows == 3
-    assert desk.read(FORMS[form]).warnings == ()
+    assert not desk.warnings(FORMS[form])
 
 
 @pytest.mark.parametrize("gap", ["", " ", "NA", "n/a", "NaN", "null", "?", "#N/A", '""', " NULL "])
@@ -101,22 +101,23 @@ def test_one_column_with_decimal_commas_is_one_column(desk):
 
 @pytest.mark.parametrize("first", ["1.5,7,2", "1,2,3", "1.5,,2", "0,1,2"])
 def test_a_first_row_of_numbers_is_data(desk, first):
-    dataset = desk.read(f"{first}\n3,4,9\n5,8,1\n", missing="skip")
+    dataset = desk.read(text := f"{first}\n3,4,9\n5,8,1\n", missing="skip")
     assert dataset.rows == 3
     assert dataset.features.columns == ("column1", "column2", "column3")
-    assert "--no-header" in dataset.warnings[0]
+    assert "--no-header" in desk.warnings(text)
 
 
 def test_years_are_a_header_unless_the_cells_below_are_years(desk):
-    dataset = desk.read("Title\n\nland,2019,2020\nA,1,30\nB,3,41\n")
-    assert (dataset.features.columns, dataset.rows, dataset.warnings) == (("2019", "2020"), 2, ())
+    dataset = desk.read(text := "Title\n\nland,2019,2020\nA,1,30\nB,3,41\n")
+    assert (dataset.features.columns, dataset.rows) == (("2019", "2020"), 2)
+    assert not desk.warnings(text)
     assert desk.read("A,1990,2020\nB,1985,2001\nC,1970,2011\n").rows == 3
 
 
 def test_counted_names_over_fractions_are_a_header_with_a_warning(desk):
-    dataset = desk.read("0,1\n0.5,1.5\n2.5,3.25\n")
+    dataset = desk.read(text := "0,1\n0.5,1.5\n2.5,3.25\n")
     assert (dataset.features.columns, dataset.rows) == (("0", "1"), 2)
-    assert "--no-header" in dataset.warnings[0]
+    assert "--no-header" in desk.warnings(text)
 
 
 @pytest.mark.parametrize(
@@ -135,15 +136,16 @@ def test_names_under_a_row_of_group_titles_are_the_header(desk):
 @pytest.mark.parametrize("names", ["who,side,3,17,4", "who,side,401.5,402,404.25"])
 def test_numbers_that_are_unlike_their_columns_are_names(desk, names):
     rows = "".join(f"m{n},{'lr'[n % 2]},{n % 2},{n // 3 % 2},{n // 5 % 2}\n" for n in range(12))
-    dataset = desk.read(f"{names}\n{rows}")
+    dataset = desk.read(text := f"{names}\n{rows}")
     assert (dataset.rows, dataset.features.columns) == (12, tuple(names.split(",")[2:]))
-    assert "--no-header" in dataset.warnings[0]
+    assert "--no-header" in desk.warnings(text)
     assert desk.read(f"m,l,90,1,0\n{rows}").rows == 13
 
 
 def test_a_header_can_be_forced(desk):
-    dataset = desk.read("Marks\n\n4,2,7\n3,4,9\n5,8,1\n", header=True)
-    assert (dataset.rows, dataset.features.columns, dataset.warnings) == (2, ("4", "2", "7"), ())
+    dataset = desk.read(text := "Marks\n\n4,2,7\n3,4,9\n5,8,1\n", header=True)
+    assert (dataset.rows, dataset.features.columns) == (2, ("4", "2", "7"))
+    assert not desk.warnings(text, header=True)
 
 
 @pytest.mark.parametrize("name", ["PAR1", "ARROW1", "SQLite files", "BZh91AY"])
@@ -250,7 +252,7 @@ def test_late_rows_may_differ_from_early_ones(desk):
         ("", "is empty"),
         ("x,y\n", "has no rows"),
         (b"PK\x03\x04....", "workbook"),
-        ('[{"x": 1}]', "is JSON"),
+        ('[{"x": 1}]', "is a JSON array"),
         (gzip.compress(PLAIN.encode(), mtime=0)[:-12], "cannot read"),
         (b"PAR1\x15 and no more", "cannot read"),
     ],
@@ -293,7 +295,6 @@ def test_parquet_types_give_the_numbers_of_the_equal_csv(desk):
         f"0.1,1.5,0.5,{2**62 + 1},1,2\n1234.57,,1.25,{2**53 + 1},3,4\n-3.3,4,-2,-5,5,7\n"
     )
     assert desk.numbers(table, missing="mean") == desk.numbers(text, missing="mean")
-    assert desk.read(table).has_embedding
 
 
 def test_blocks_do_not_depend_on_how_the_rows_were_stored(desk, write_csv):

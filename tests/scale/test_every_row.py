@@ -24,7 +24,7 @@ from clusterctl.settings.writing import Labelling
 
 FOLDERS = ["a", "a b", "a-1", "é", "2024", ".draft", "_temporary"]
 STEMS = ["part-0", "part 1", "a", ".part-0", "_old"]
-PATTERNS = ["*.{}", "*/*.{}", "**/*.{}", "a*/**/part*.{}", "**/a/*.{}", "**/.p*.{}"]
+PATTERNS = ["*.{}", "*/*.{}", "**/*.{}", "a*/**/part*.{}", "**/[ap]*.{}", "**/.p*.{}"]
 
 
 def as_parquet(table):

@@ -20,7 +20,10 @@ from clusterctl.files import uris
 Parts: TypeAlias = tuple[str, ...]  # a path within a folder
 
 WILDCARD = re.compile(r"[*?[]")
-TABLE_NAME = re.compile(r"(?is).*\.(csv|tsv|tab|parquet|pq)(\.gz|\.bz2|\.zst)?")
+TABLE_NAME = re.compile(
+    r"(?is)(?!~[$]).*\."  # Excel keeps a file named ~$... beside an open workbook
+    r"(csv|tsv|tab|parquet|pq|jsonl|ndjson|arrows?|feather|xls[xmb]?|ods)(\.gz|\.bz2|\.zst)?"
+)
 LOGS = {"_delta_log": "a Delta Lake", ".hoodie": "a Hudi"}
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from copy import copy
 from functools import partial
 from itertools import islice
@@ -19,6 +20,7 @@ from clusterctl.files.store.budget import THREAD, Budget
 from clusterctl.files.store.spill import Shelf
 
 SPARK = b"org.apache.spark.version"  # it stores microseconds, so its INT96 times need no check
+LARGEST_PART = 4  # times PART_BYTES, if every row should hold the longest text
 DECODER_BYTES = 5 << 20  # the most that Arrow holds for a column: a page and a dictionary, twice
 
 
@@ -60,14 +62,32 @@ class ParquetFile(TypedFile):
         buffer = max(PART_BYTES // (len(stored) or 1) if self.source.filesystem else 0, 1 << 16)
         with self.source.seekable() as file:
             reader = self._reader(file, buffer_size=buffer, pre_buffer=False)
-            for batch in self._decoded(reader, stored):
+            rows = _batch_rows(reader, self._groups, self._longest_text(file, reader.metadata))
+            for batch in self._decoded(reader, stored, rows):
                 batch.validate(full=True)
                 yield batch
 
-    def _decoded(self, reader: parquet.ParquetFile, wanted: list[str]) -> Iterator[pa.RecordBatch]:
+    def _longest_text(self, file: pa.NativeFile, footer: parquet.FileMetaData) -> int:
+        """The bytes of the longest text in the first dictionaries, which later rows may repeat."""
+        names = [self.titles[field.name] for field in self.schema if field.type in arrow.TEXT]
+        names = [name for name in names if name not in self.source.keys]
+        if not names:
+            return 0
+        reader = self._reader(
+            file, metadata=footer, read_dictionary=names, buffer_size=1 << 16, pre_buffer=False
+        )
+        with suppress(OSError):  # text in a delta encoding cannot be read as a dictionary
+            for batch in reader.iter_batches(1, self._groups, names):
+                texts = (arrow.cast(column.dictionary, pa.string()) for column in batch.columns)
+                return max(int(arrow.lengths(each).max(initial=0)) for each in texts)
+        return 0
+
+    def _decoded(
+        self, reader: parquet.ParquetFile, wanted: list[str], rows: int
+    ) -> Iterator[pa.RecordBatch]:
         """The batches. If decoders for all columns would not fit, a few are read at a time."""
         footer, threaded = reader.metadata, thread_count() > 1
-        read = partial(reader.iter_batches, _batch_rows(reader, self._groups), use_threads=threaded)
+        read = partial(reader.iter_batches, rows, use_threads=threaded)
         count = math.ceil(_decoder_bytes(footer) / self._decoder_limit) or 1
         # Arrow ends a batch with its row group if it reads a dictionary, so then all batches do.
         if count == 1 and not any(map(_has_dictionary, self.schema.types)):
@@ -102,15 +122,15 @@ def _decoder_bytes(footer: parquet.FileMetaData) -> int:
     return int(min(3 * stored, DECODER_BYTES * footer.num_columns))
 
 
-def _batch_rows(reader: parquet.ParquetFile, groups: list[int] | None) -> int:
-    """Rows that take up to PART_BYTES, whichever columns are read, with numbers as doubles."""
+def _batch_rows(reader: parquet.ParquetFile, groups: list[int] | None, longest: int) -> int:
+    """Rows that take about PART_BYTES, whichever columns are read, with numbers as doubles."""
     fields = reader.schema_arrow
     varying = [each.name for each in fields if not pa.types.is_primitive(each.type)]
     size = 8.0 * len(fields)
     # Text that repeats is stored once, so only decoding shows its size.
     for first in islice(reader.iter_batches(FEWEST_ROWS, groups, varying), bool(varying)):
         size += 2 * first.get_total_buffer_size() / max(len(first), 1)
-    return part_rows(size)
+    return part_rows(max(size, longest / LARGEST_PART))
 
 
 def _int96_unit(file: pa.NativeFile, footer: parquet.FileMetaData) -> str:

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from posixpath import join
 from typing import BinaryIO
@@ -23,15 +23,14 @@ from clusterctl.files import uris
 from clusterctl.files.read.finding import WILDCARD, Folder
 
 # What files start with. A header of text may start with a format's letters, so more is looked at.
-FORMATS = {rb"PAR1(?![\t\r\n -~])": "parquet"}
-CODECS = {rb"\x1f\x8b": "gzip", rb"\x28\xb5\x2f\xfd": "zstd", rb"BZh[1-9]1AY&SY": "bz2"}
-FOREIGN = {
-    rb"PK\x03\x04": "a zip archive or a workbook",
-    rb"\xd0\xcf\x11\xe0": "an Excel workbook",
-    rb"\xfd7zXZ": "compressed with xz",
-    rb"ARROW1\0": "an Arrow file",
-    rb"SQLite format 3\0": "an SQLite database",
+FORMATS = {
+    rb"PAR1(?![\t\r\n -~])": "Parquet",
+    rb"ARROW1\0|\xff{4}": "Arrow",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "workbook",
 }
+JSON_LINES = rb'(?:\xef\xbb\xbf)?\s*\{\s*["}]'
+CODECS = {rb"\x1f\x8b": "gzip", rb"\x28\xb5\x2f\xfd": "zstd", rb"BZh[1-9]1AY&SY": "bz2"}
+FOREIGN = {rb"\xfd7zXZ": "compressed with xz", rb"SQLite format 3\0": "an SQLite database"}
 MAGIC_BYTES = 16
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
@@ -48,16 +47,20 @@ class Source:
     size: int = 0
     filesystem: uris.FileSystem = None  # unless the path is this machine's
     piped: bool = False
+    held: bytes | None = None  # text that stands for the file's own bytes
 
     @property
     def codec(self) -> str | None:
         """The compression, if there is any."""
         return _lookup(CODECS, self.magic)
 
-    @property
+    @cached_property
     def format(self) -> str:
         """What kind of table it holds."""
-        return _lookup(FORMATS, self.magic) or "text"
+        start = next(self._bytes(MAGIC_BYTES), b"") if self.codec else self.magic
+        if (kind := _lookup(FORMATS, start)) and self.codec:
+            raise DataError(f"{self.label} is compressed, which only text may be: unpack it first")
+        return kind or ("JSON lines" if re.match(JSON_LINES, start) else "text")
 
     def is_at(self, path: str) -> bool:
         """Whether a path is this file's, or that of a folder that it is in."""
@@ -93,6 +96,9 @@ class Source:
             yield from (file.read_at(min(size, stop - at), at) for at in range(start, stop, size))
 
     def _bytes(self, size: int) -> Iterator[bytes]:
+        if self.held is not None:
+            yield from (self.held[at : at + size] for at in range(0, len(self.held), size))
+            return
         if self.pipe:
             with explained(self.label):
                 yield self.magic + self.pipe.read(size - len(self.magic))
@@ -135,7 +141,7 @@ def _stored(label: str, filesystem: uris.FileSystem, path: str) -> list[Source]:
     if is_folder := _is_folder(filesystem, path):
         folder = Folder(label, path, filesystem)
         if not (found := folder.tables()):
-            raise DataError(f"the folder {label} has no CSV, TSV or Parquet files")
+            raise DataError(f"the folder {label} has no tables, such as .csv or .parquet files")
     elif wildcard := WILDCARD.search(path):
         start = path.rfind("/", 0, wildcard.start()) + 1
         pattern = [name for name in path[start:].split("/") if name]
@@ -175,8 +181,9 @@ def _opened(filesystem: uris.FileSystem, path: str) -> pa.NativeFile:
 def _piped(label: str, pipe: BinaryIO, stack: ExitStack, once: bool) -> Source:
     with explained(label):
         magic = _magic(label, pipe)
-    if once and not _lookup(FORMATS | CODECS, magic):
-        return Source(label, "", magic, pipe, piped=True)
+    streamed = Source(label, "", magic, pipe, piped=True)
+    if once and not streamed.codec and streamed.format == "text":
+        return streamed
     try:
         copy = stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
         with open(copy.fileno(), "wb", closefd=False) as writer:

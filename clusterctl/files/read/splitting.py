@@ -51,7 +51,8 @@ def split(table: Table, spread: Spread) -> Shards[Table]:
 def _cut_text(file: TextFile, size: int, spread: Spread) -> Iterator[tuple[File, int]]:
     start, end, line = file.dialect.start, file.source.size, file.line
     count = round((end - start) / size)
-    if count < 2 or file.source.codec or codecs.lookup(file.encoding).name != "utf-8":
+    is_plain = file.source.format == "text" and not file.source.codec
+    if count < 2 or not is_plain or codecs.lookup(file.encoding).name != "utf-8":
         yield file, end
         return
     marks = [start + (end - start) * at // count for at in range(count + 1)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -17,10 +18,10 @@ from clusterctl.files.read.notation import DecimalMark
 from clusterctl.files.read.parts import Part
 from clusterctl.files.read.sources import Source, find_sources
 from clusterctl.files.read.typed import HeldTable, TypedFile, exact_type
-from clusterctl.files.store.budget import Budget
+from clusterctl.files.store.budget import TABLE_COLUMN, Budget
 from clusterctl.files.store.shards import Here, Shards
 from clusterctl.settings.reading import DateOrder, Reading
-from clusterctl.text import listed, quoted
+from clusterctl.text import counted, listed, quoted
 
 File: TypeAlias = TextFile | TypedFile
 
@@ -33,6 +34,8 @@ class Table:
         self.remote: Shards[Table] | None = None  # its shards, once they are given to workers
         first = files[0]
         self.names, self.dialect, self.decimal = first.names, first.dialect, first.mark.shown
+        columns = f"a table of {counted(len(self.names), 'column')}"
+        budget.require(len(self.names) * TABLE_COLUMN, columns, "give it fewer columns")
         self.titles = dict(first.titles)  # each name as the file has it; "" if it has none
         self.find = Names(self.names, label)
         for file in files[1:]:
@@ -73,6 +76,12 @@ class Table:
     def warnings(self) -> tuple[str, ...]:
         """What was assumed about the header, where the user should know."""
         return (self.dialect.warning,) if self.dialect and self.dialect.warning else ()
+
+    def footer_warnings(self) -> list[str]:
+        """Which closing rows were left out. Ask after the rows have been read, or they will be."""
+        footers = [each for own in self.shards.fetch(_footers) for each in own]
+        others = f". Footers are left out of {counted(len(footers) - 1, 'more file')} too"
+        return [footers[0] + others * (len(footers) > 1)] if footers else []
 
     @cached_property
     def schema(self) -> Schema | None:
@@ -125,17 +134,36 @@ def open_table(
     mark = DecimalMark(reading.decimal, usual_decimal)
 
     def opened(source: Source) -> File:
-        if source.format == "text":
-            return TextFile(source, reading, mark, empty_rows=empty_rows)
-        from clusterctl.files.read.parquet import ParquetFile  # slow to import
+        # Each format's library is slow to import, so only a file of that format does it.
+        own = reading
+        match source.format:
+            case "Parquet":
+                from clusterctl.files.read.parquet import ParquetFile
 
-        return ParquetFile(source, mark, budget)
+                return ParquetFile(source, mark, budget)
+            case "Arrow":
+                from clusterctl.files.read.ipc import ArrowFile
+
+                return ArrowFile(source, mark)
+            case "JSON lines":
+                from clusterctl.files.read.jsonl import JsonFile
+
+                return JsonFile(source, reading.encoding, mark)
+            case "workbook":
+                from clusterctl.files.read.delimited.workbook import sheet_as_text
+
+                source, own = sheet_as_text(source, reading, budget)
+        return TextFile(source, own, replace(mark, shown=own.decimal), empty_rows=empty_rows)
 
     with ExitStack() as stack:
         sources = find_sources(reading.data, stack, once=once)
-        label = sources[0].label if len(sources) == 1 else uris.plain(str(reading.data))
         filled = [source for source in sources if source.magic] or sources
-        yield Table(label, [opened(source) for source in filled], reading, budget)
+        if odd := [source for source in filled if source.format != filled[0].format]:
+            both = f"{filled[0].label} and {odd[0].label}"
+            raise DataError(f"{both} are in different formats: pick the files with a glob")
+        files = [opened(source) for source in filled]
+        label = files[0].source.label if len(sources) == 1 else uris.plain(str(reading.data))
+        yield Table(label, files, reading, budget)
 
 
 def is_table(data: Any) -> bool:
@@ -169,9 +197,11 @@ def table_of(
     return Table(label, [file], Reading(na=tuple(na), date_order=date_order), Budget())
 
 
+def _footers(table: Table) -> list[str]:
+    return [text for f in table.files if isinstance(f, TextFile) and (text := f.footer_warning())]
+
+
 def _check_alike(first: File, other: File) -> None:
     both = f"{first.source.label} and {other.source.label}"
-    if type(first) is not type(other):
-        raise DataError(f"{both} are in different formats: pick the files with a glob")
     if odd := sorted(set(first.names) ^ set(other.names)):
         raise DataError(f"{both} have different columns: only one of them has {quoted(odd)}")

@@ -1,7 +1,7 @@
-"""Tables whose columns have types: what Parquet, Arrow and a data frame have in common."""
+"""Tables whose columns have types: what Parquet, Arrow, JSON lines and frames have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
@@ -74,11 +74,7 @@ class HeldTable(TypedFile):
         self._table = table
 
     def batches(self, stored: list[str]) -> Iterator[pa.RecordBatch]:
-        table = self._table
-        rows = part_rows(table.get_total_buffer_size() / max(len(table), 1))
-        wanted = table.select(stored or table.column_names[:1])
-        for start in range(0, len(table), rows):
-            yield from wanted.slice(start, rows).combine_chunks().to_batches()
+        return resized(self._table.to_batches(), stored)
 
 
 @dataclass(frozen=True)
@@ -115,6 +111,27 @@ def exact_type(files: Sequence[TypedFile], name: str, common: pa.DataType) -> pa
     return next(filter(holds, dict.fromkeys([common, *own])), None)
 
 
+def resized(batches: Iterable[pa.RecordBatch], names: list[str]) -> Iterator[pa.RecordBatch]:
+    """Some columns of the batches, which are joined or cut to about the size of a part."""
+
+    def joined(held: list[pa.RecordBatch], size: int) -> Iterator[pa.RecordBatch]:
+        table = pa.Table.from_batches(held)
+        rows = part_rows(size / len(table))
+        for start in range(0, len(table), rows):
+            yield from table.slice(start, rows).combine_chunks().to_batches()
+
+    held, size = [], 0
+    for batch in filter(len, batches):
+        wanted = batch.select(names or batch.schema.names[:1])
+        # The dictionaries of several batches may not fit the indices of one.
+        held.append(wanted.cast(pa.schema(map(usable_field, wanted.schema))))
+        if (size := size + batch.nbytes) >= PART_BYTES:
+            yield from joined(held, size)
+            held, size = [], 0
+    if held:
+        yield from joined(held, size)
+
+
 def part_rows(row_bytes: float) -> int:
     """How many rows of this size make a part."""
     return int(min(max(PART_BYTES / max(row_bytes, 1), FEWEST_ROWS), MOST_ROWS))
@@ -125,18 +142,27 @@ def usable_field(field: pa.Field) -> pa.Field:
 
     Their indices are wide enough for the dictionaries of all parts together.
     """
+    return retyped(field, _usable_type)
+
+
+def retyped(field: pa.Field, change: Callable[[pa.DataType], pa.DataType]) -> pa.Field:
+    """The field with a change made to its type, or to those of its items at any depth."""
     kind = field.type
-    if pa.types.is_dictionary(kind):
-        values = usable_field(field.with_type(kind.value_type)).type
-        kind = pa.dictionary(pa.int32(), values, kind.ordered) if values in arrow.TEXT else values
-    elif pa.types.is_struct(kind):
-        kind = pa.struct(map(usable_field, kind))
-    elif pa.types.is_map(kind):
-        kind = pa.map_(
-            usable_field(kind.key_field), usable_field(kind.item_field), kind.keys_sorted
-        )
-    elif pa.types.is_large_list(kind):
-        kind = pa.large_list(usable_field(kind.value_field))
-    elif pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
-        kind = pa.list_(usable_field(kind.value_field), getattr(kind, "list_size", -1))
-    return field.with_type(next((new for old, new in UNVIEWED.items() if old == kind), kind))
+    if pa.types.is_struct(kind):
+        return field.with_type(pa.struct(retyped(each, change) for each in kind))
+    if pa.types.is_map(kind):
+        key, item = retyped(kind.key_field, change), retyped(kind.item_field, change)
+        return field.with_type(pa.map_(key, item, kind.keys_sorted))
+    if pa.types.is_large_list(kind):
+        return field.with_type(pa.large_list(retyped(kind.value_field, change)))
+    if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
+        items = retyped(kind.value_field, change)
+        return field.with_type(pa.list_(items, getattr(kind, "list_size", -1)))
+    return field.with_type(change(kind))
+
+
+def _usable_type(kind: pa.DataType) -> pa.DataType:
+    if not pa.types.is_dictionary(kind):
+        return next((new for old, new in UNVIEWED.items() if old == kind), kind)
+    values = _usable_type(kind.value_type)
+    return pa.dictionary(pa.int32(), values, kind.ordered) if values in arrow.TEXT else values

@@ -6,6 +6,7 @@ The delimiter is the one that gives the most rows the same number of cells.
 import csv
 import re
 from codecs import BOM_UTF8
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -31,7 +32,7 @@ class Dialect:
     header: bytes | None  # the header's own text, if it has a cell for every column
     start: int  # the byte at which the data starts
     bare: tuple[bool, ...]  # for each column, whether its first cells are bare numbers
-    is_empty: bool  # whether no row follows
+    layout: Layout
     warning: str | None
 
 
@@ -57,8 +58,8 @@ def detect_dialect(head: bytes, reading: Reading, label: str) -> Dialect:
             start = start if fixed else layout.first_data_row().start
             warning = f"{label} starts with numbers, so it is read with --no-header"
             warning += ". If they are names, say --header"
-    bare, is_empty = layout.bare(len(titles), start), rows[-1].start < start
-    return Dialect(delimiter, tuple(titles), text, start, bare, is_empty, warning)
+    bare = layout.bare(len(titles), start)
+    return Dialect(delimiter, tuple(titles), text, start, bare, layout, warning)
 
 
 def _start(head: bytes, skipped: int) -> tuple[int, str | None]:
@@ -70,8 +71,8 @@ def _start(head: bytes, skipped: int) -> tuple[int, str | None]:
     return (hint.end(), hint[1].decode()) if hint else (start, None)
 
 
-def _rows(head: bytes, start: int, delimiter: str) -> list[Row]:
-    """The first rows that are not blank."""
+def parse_rows(text: bytes, start: int, delimiter: str) -> Iterator[Row]:
+    """The rows that are not blank, from a byte on. It is slow, so it is for a few rows."""
     csv.field_size_limit(2 * MAX_ROW_BYTES)
     stop = start
 
@@ -80,14 +81,20 @@ def _rows(head: bytes, start: int, delimiter: str) -> list[Row]:
         stop = line.end()
         return line[0].decode(errors="replace")
 
-    rows: list[Row] = []
-    for titles in csv.reader(map(decoded, _LINE.finditer(head, start)), delimiter=delimiter):
+    for titles in csv.reader(map(decoded, _LINE.finditer(text, start)), delimiter=delimiter):
         cells = [title.strip(PADDING) for title in titles]
         if any(cells):
-            rows.append(Row(cells, titles, start, stop))
-        if len(rows) == SAMPLE_ROWS or (len(rows) > 8 and len(rows) * len(cells) > SAMPLE_CELLS):
-            break
+            yield Row(cells, titles, start, stop)
         start = stop
+
+
+def _rows(head: bytes, start: int, delimiter: str) -> list[Row]:
+    """A sample of the first rows."""
+    rows: list[Row] = []
+    for row in islice(parse_rows(head, start, delimiter), SAMPLE_ROWS):
+        rows.append(row)
+        if len(rows) > 8 and len(rows) * len(row.cells) > SAMPLE_CELLS:
+            break
     return rows
 
 

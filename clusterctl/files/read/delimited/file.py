@@ -1,5 +1,6 @@
 """A CSV or TSV file, cut at row ends into parts that any thread can parse."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
@@ -8,13 +9,16 @@ from itertools import chain
 
 from clusterctl.errors import DataError
 from clusterctl.files.read.delimited.dialect import detect_dialect
+from clusterctl.files.read.delimited.footer import footer_rows
 from clusterctl.files.read.delimited.part import MANY_TEXTS, TextPart
 from clusterctl.files.read.delimited.records import LINE_ENDS, check_utf8, count_lines, whole_rows
 from clusterctl.files.read.names import column_names
 from clusterctl.files.read.notation import DecimalMark
 from clusterctl.files.read.parts import Part
 from clusterctl.files.read.sources import Source
+from clusterctl.files.text import shown
 from clusterctl.settings.reading import Reading
+from clusterctl.text import counted, listed
 
 CHUNK_BYTES = 2 << 20
 BYTES_PER_COLUMN = 4 << 10  # a wide table gets larger parts, since each column has a fixed cost
@@ -41,7 +45,9 @@ class TextFile:
         self.titles = dict(zip(self.names, self.dialect.titles, strict=True))
         self.line = count_lines(head[: self.dialect.start]) + 1
         self._span: tuple[int, int] | None = None
-        self.is_empty = self.dialect.is_empty
+        self.is_empty = self.dialect.layout.rows[-1].start < self.dialect.start
+        self._no_footer = reading.no_footer
+        self._footer: str | None = None  # a warning, or "", once the end has been read
         # Semicolons usually go with decimal commas.
         mark = replace(mark, points_may_group=self.dialect.delimiter == ";")
         self.mark = replace(mark, shown=mark.shown or self._first_mark(head, mark))
@@ -59,16 +65,36 @@ class TextFile:
             held.append(part)
             while sum(len(each.text) for each in held[1:]) > FOOTER_BYTES:
                 yield held.pop(0)
-        text = b"".join(each.text for each in held)
-        if not self._span or self._span[1] == self.source.size:
-            text = _without_blank_end(text, self.dialect.delimiter)
-        yield replace(held[0], text=text)
+        last = replace(held[0], text=b"".join(each.text for each in held))
+        yield self._without_footer(last) if self._has_end else last
+
+    def footer_warning(self) -> str | None:
+        """Which rows at the end are not data, if any. It reads to the end if nothing has."""
+        if self._footer is None and self._has_end:
+            deque(self.parts(()), maxlen=0)
+        return self._footer
 
     def between(self, start: int, stop: int, line: int) -> "TextFile":
         """The rows in a range of the stored bytes, which starts on this line."""
         rows = copy(self)
         rows._span, rows.line = (start, stop), line
         return rows
+
+    @property
+    def _has_end(self) -> bool:
+        return not self._span or self._span[1] == self.source.size
+
+    def _without_footer(self, last: TextPart) -> TextPart:
+        text, self._footer = _without_blank_end(last.text, self.dialect.delimiter), ""
+        if not self._no_footer and (rows := footer_rows(text, self.dialect)):
+            text = text[: rows[0].start]
+            firsts = listed([shown(next(filter(None, row.cells))) for row in rows], 3)
+            self._footer = (
+                f"{last.label}, line {last.line + count_lines(text)}: a footer of "
+                f"{counted(len(rows), 'row')} ({firsts}) is not clustered or written. "
+                "If it is data, say --no-footer"
+            )
+        return replace(last, text=_without_blank_end(text, self.dialect.delimiter))
 
     def _parts(self, chunks: Iterator[bytes], size: int, mark: DecimalMark) -> Iterator[TextPart]:
         label = self.source.label
@@ -113,5 +139,5 @@ def _without_blank_end(text: bytes, delimiter: str) -> bytes:
 def _check_start(head: bytes, label: str) -> None:
     if head.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in head[:4]:
         raise DataError(f"{label} is not UTF-8 text. If it is UTF-16, say --encoding utf-16")
-    if head[:100].translate(None, b" \r\n\t[").startswith(b'{"'):
-        raise DataError(f"{label} is JSON: give the table as CSV, TSV or Parquet")
+    if head[:100].translate(None, b" \r\n\t").startswith(b'[{"'):
+        raise DataError(f"{label} is a JSON array: make it JSON lines, as with `jq -c '.[]'`")

@@ -58,23 +58,23 @@ class Layout:
         """Which of these rows names the columns, if any does."""
         data = next((at for at, row in enumerate(rows) if self._is_full_data(row)), None)
         if data is None:
-            full = (row for row in rows if self._fits(row) and 2 * row.filled > self.used)
+            full = (row for row in rows if self.fits(row) and 2 * row.filled > self.used)
             row = next(full, rows[0])
-            return None if self._is_data(row) and not self._is_numeric_header(row) else row
+            return None if self.is_data(row) and not self._is_numeric_header(row) else row
         above = rows[:data]
-        best = max(filter(self._fits, above), key=self._rank, default=None)
-        words = self._word_count(best) if best else 0
+        best = max(filter(self.fits, above), key=self._rank, default=None)
+        words = self.word_count(best) if best else 0
         if 2 * words <= len(self.numeric) and self._is_numeric_header(rows[data]):
             return rows[data]
         if words:
             return best
         # A header of the wrong width is an error to report, not a title to pass over.
-        misfits = (row for row in above if not self._fits(row) and not row.is_comment)
+        misfits = (row for row in above if not self.fits(row) and not row.is_comment)
         return next((row for row in misfits if row.filled > 1), None)
 
     def first_data_row(self) -> Row:
         """The first row of a table that has no header."""
-        return next(row for row in self.rows if self._fits(row))
+        return next(row for row in self.rows if self.fits(row))
 
     def bare(self, width: int, start: int) -> tuple[bool, ...]:
         """For each column, whether its cells from this byte on are bare numbers or gaps."""
@@ -86,18 +86,18 @@ class Layout:
         """The header's cells, lined up with the columns."""
         if self._lacks_index_name(header):
             return ["", *header.titles]
-        if not self._fits(header):
+        if not self.fits(header):
             return header.titles
         return [*header.titles, *[""] * self.width][: self.width]
 
     def is_doubtful(self, header: Row) -> bool:
         """Whether the header is numbers, other than a series of years."""
-        if not self._is_data(header):
+        if not self.is_data(header):
             return False
         series = self._series(header)
         return len(series) < 2 or series[0] not in YEARS
 
-    def _fits(self, row: Row) -> bool:
+    def fits(self, row: Row) -> bool:
         """Whether a row is as wide as the table."""
         spans = len(row.cells) >= self.used and not any(row.cells[self.width :])
         return spans or self._lacks_index_name(row)
@@ -115,7 +115,8 @@ class Layout:
         cells = (row.cells[at] for at in self.numeric if at < len(row.cells))
         return [cell for cell in cells if cell not in MISSING]
 
-    def _word_count(self, row: Row) -> int:
+    def word_count(self, row: Row) -> int:
+        """How many words a row has in the numeric columns."""
         return sum(not is_number(cell) for cell in self._numeric_cells(row))
 
     def _rank(self, row: Row) -> tuple[int, bool, int, bool, bool]:
@@ -126,16 +127,17 @@ class Layout:
         follows_gap = row is not self.rows[0] and all(each.stop != row.start for each in self.rows)
         return names, bool(words), filled, follows_gap, not row.is_comment
 
-    def _is_data(self, row: Row) -> bool:
-        return (
-            len(row.cells) >= self.used
-            and bool(self._numeric_cells(row))
-            and not self._word_count(row)
-        )
+    def is_data(self, row: Row) -> bool:
+        """Whether a row has numbers, and no words, in the numeric columns."""
+        return len(row.cells) >= self.used and self.has_numbers(row) and not self.word_count(row)
+
+    def has_numbers(self, row: Row) -> bool:
+        """Whether a row has any number in the numeric columns."""
+        return any(map(is_number, self._numeric_cells(row)))
 
     def _is_full_data(self, row: Row) -> bool:
         """Two cells are not enough: they may be a line such as `Rows:,150` above the table."""
-        return row.filled >= min(self.used, 3) and self._is_data(row)
+        return row.filled >= min(self.used, 3) and self.is_data(row)
 
     def _is_numeric_header(self, row: Row) -> bool:
         """Whether a row of numbers names the columns."""
@@ -143,7 +145,7 @@ class Layout:
 
     def _stands_out(self, row: Row) -> bool:
         """Whether a row's cells are distinct, and most are unlike the cells below them."""
-        below = [each.cells for each in self.rows if each.start > row.start and self._fits(each)]
+        below = [each.cells for each in self.rows if each.start > row.start and self.fits(each)]
         columns = islice(zip(row.cells, *below, strict=False), SAMPLE_COLUMNS)
         odd = [each for cell, *cells in columns if (each := _is_odd(cell, cells)) is not None]
         distinct = len(set(filter(None, row.cells))) == row.filled
