@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from clusterctl.settings.metric import Distance, Measured, parse_distance
+from clusterctl.settings.metric import STEPS, Distance, Measured, Steps, parse_distance
 from clusterctl.settings.options import Settings, option
 
 
@@ -27,6 +27,7 @@ class DbscanSettings(Measured):
         at_least=1,
         at_most=10**15,
     )
+    steps: Steps | None = option(None, STEPS + "They are closed unless --eps is given.")
     assign_noise: bool = option(False, "Give noise the cluster of the nearest core row.")
 
 

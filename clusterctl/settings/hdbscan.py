@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from clusterctl.errors import UsageError
-from clusterctl.settings.metric import Distance, Measured, parse_distance
+from clusterctl.settings.metric import STEPS, Distance, Measured, Steps, parse_distance
 from clusterctl.settings.options import MAX_CLUSTERS, Settings, option
 
 Selection = Literal["eom", "leaf"]
@@ -20,7 +20,7 @@ class HdbscanSettings(Measured):
     min_samples: int | None = option(
         None,
         "Measure density by this many nearest rows, the row itself included. "
-        "5 if left out, or --min-cluster-size if that is less.",
+        "If left out, 5, or --min-cluster-size if that is less; without that, 5 distinct rows.",
         metavar="N",
         at_least=1,
     )
@@ -42,6 +42,9 @@ class HdbscanSettings(Measured):
         "3 if left out, or 0 with --min-cluster-size.",
         metavar="FACTOR",
         at_least=0,
+    )
+    steps: Steps | None = option(
+        None, STEPS + "They are closed unless --min-cluster-size or --merge-distance is given."
     )
     assign_noise: bool = option(False, "Give each noise row the cluster that is nearest.")
 

@@ -9,6 +9,8 @@ from clusterctl.settings.options import Settings, flag, option
 
 MetricName = Literal["euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "haversine"]
 Distance = float | str  # a number, or for haversine a length with its unit, such as "150m"
+Steps = Literal["close", "keep"]
+STEPS = "Whether to close the gaps between the steps of a count or a category. "
 
 KILOMETRES = {"m": 0.001, "km": 1.0, "ft": 0.0003048, "mi": 1.609344, "nmi": 1.852}
 _LENGTH = re.compile(rf"\s*(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*({'|'.join(KILOMETRES)})\s*")

@@ -87,7 +87,7 @@ def test_thinning_leaves_each_sizes_tree_as_it_is():
     rows = CASES["overlapping"][0].round(1)
     index = Index.of(rows, Metric())
     edges, core = spanning_tree(index, 5)
-    levels, entries = Levels.of(edges.ascending(), core, index.weights, 5)
+    levels, entries = Levels.of(edges.ascending(), core, index.weights, 5, 0, 0.1)
     found = evidence(levels, entries, index)
     candidates = list(_candidates(levels, found, 5))
     assert len(candidates) > 10

@@ -18,6 +18,7 @@ from clusterctl.core.arrays import Floats
 from clusterctl.core.dbscan.cores import as_flags, find_cores
 from clusterctl.core.dbscan.linking import link_cores
 from clusterctl.core.progress import Progress, silent
+from clusterctl.core.spatial.discrete import FEW, are_places, spacings
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.neighbours import core_distances
 from clusterctl.core.spatial.walk import reporter
@@ -62,6 +63,8 @@ class KDistances:
 def choose_eps(index: Index, curve: KDistances, min_samples: int, progress: Progress) -> float:
     """The middle of the longest run of trials with as many sizeable clusters; the first if tied."""
     knee, least = curve.knee(), SIZEABLE * index.weights.sum()
+    if not knee and index.count > FEW and not are_places(index, min_samples):
+        knee = float(np.median(spacings(index, 2)))  # repeated values on a grid: join its steps
 
     def clusters(eps: float) -> int:
         radius, report = index.metric.reduce(eps), reporter(progress, f"trying eps {eps:g}")

@@ -15,6 +15,7 @@ from clusterctl.core.dbscan.linking import link_cores
 from clusterctl.core.dbscan.model import Dbscan
 from clusterctl.core.hierarchy.groups import number_groups
 from clusterctl.core.progress import Progress, silent
+from clusterctl.core.spatial.discrete import close_steps, typical_weight
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.nearest import nearest_among
@@ -62,6 +63,8 @@ def _fit(
 ) -> DbscanFit:
     progress("indexing", 0, None)
     index = Index.of(rows, Metric.of(settings), weights)
+    closing = settings.steps == "close" if settings.steps else settings.eps is None
+    index, divisors, _ = close_steps(index, weights, closing)
     need = settings.min_samples or _default_min_samples(index, settings)
     curve = cache(lambda: KDistances.of(index, need, progress))
     if settings.eps is None:
@@ -76,7 +79,8 @@ def _fit(
         eps=eps,
         assign_noise=settings.assign_noise,
         dimensions=rows.shape[1],
-        core_rows=index.rows.compress(core, axis=0),
+        core_rows=index.rows.compress(core, axis=0) * divisors,
+        divisors=divisors,
         core_labels=labels[core],
     )
     return DbscanFit(model, labels.take(index.inverse), core.take(index.inverse), need, curve)
@@ -84,8 +88,9 @@ def _fit(
 
 def _default_min_samples(index: Index, settings: DbscanSettings) -> int:
     """A chosen eps shrinks as rows are added, and chance clumps in the tails become clusters."""
-    grown = math.sqrt(index.weights.sum()) / 4 if settings.eps is None else 0
-    return max(MIN_SAMPLES, int(min(grown, index.count / 4)))
+    if settings.eps is not None:
+        return MIN_SAMPLES
+    return max(MIN_SAMPLES, math.isqrt(index.count) // 4) * typical_weight(index)
 
 
 def _components(

@@ -1,7 +1,7 @@
 """A fitted DBSCAN: its core rows, which label any other row."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from clusterctl.core.arrays import NOISE, Floats, Ints, as_rows
 from clusterctl.core.model import Model, renumber
+from clusterctl.core.spatial.discrete import check_divisors
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.nearest import nearest
@@ -28,6 +29,9 @@ class Dbscan(Model):
     dimensions: int
     core_rows: Floats  # m × d, scaled: undoing that would round them, and break ties
     core_labels: Ints  # m
+    divisors: Floats = field(
+        default_factory=lambda: np.ones(1)
+    )  # of scaled columns, to close steps
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -37,6 +41,7 @@ class Dbscan(Model):
             raise DataError("each core row needs one label")
         if len(self.core_rows):
             as_rows(self.core_rows, width=self.dimensions)
+        check_divisors(self.divisors, self.width)
         if not np.isin(self.core_labels, self.clusters).all():
             raise DataError("every core row's label must be one of the clusters")
 
@@ -45,7 +50,7 @@ class Dbscan(Model):
         return self.dimensions
 
     def predict(self, rows: ArrayLike) -> Ints:
-        scaled = self.scaling.apply(as_rows(rows, width=self.width))
+        scaled = self.scaling.apply(as_rows(rows, width=self.width)) / self.divisors
         if not len(self.core_rows):
             return np.full(len(scaled), NOISE)
         index, labels = self._cores
@@ -65,5 +70,5 @@ class Dbscan(Model):
     @cached_property
     def _cores(self) -> tuple[Index, Ints]:
         """The index, and its points' labels followed by that of no point."""
-        index = Index.of(as_rows(self.core_rows), self.metric)
+        index = Index.of(as_rows(self.core_rows) / self.divisors, self.metric)
         return index, np.append(self.core_labels[index.first], NOISE)

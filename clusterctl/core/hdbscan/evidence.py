@@ -6,7 +6,6 @@ times √s, is a cluster's *evidence*, and reads roughly like a z-score. Time is
 """
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,16 +13,20 @@ from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.hdbscan.levels import Levels
 from clusterctl.core.hdbscan.trees import sums_under
 from clusterctl.core.jit.lanes import bare
+from clusterctl.core.spatial.discrete import FEW, spacings
 from clusterctl.core.spatial.index import Index
-from clusterctl.core.spatial.neighbours import core_distances
 
 NEAR, FAR = 5, 10  # the neighbours whose distances show the data's dimension and regularity
-SAMPLE = 600
+CHANCE = 3.5  # the evidence that a clump in a Gaussian or uniform cloud seldom reaches
+CERTAIN = 3 * CHANCE  # beyond which more evidence for one cluster cannot outvote the others
+PLAIN_GAP = (
+    3  # times a cluster's own widest gap: one so far from the rest is certain, however small
+)
 
 
 def evidence(levels: Levels, entries: Ints, index: Index) -> Floats:
     """The evidence for a cluster that starts at each component, given each point's lowest."""
-    if index.count <= FAR:  # too few to tell what chance looks like, so each is taken as it is
+    if index.count <= FEW:  # too few to tell what chance looks like, so each is taken as it is
         return np.full(len(levels.parent), 1e3)
     dimension, precision = _local_dimension(index)
     halves = np.arange(len(levels.parent))
@@ -33,7 +36,10 @@ def evidence(levels: Levels, entries: Ints, index: Index) -> Floats:
     points = sums_under(levels.parent, np.bincount(entries, minlength=len(halves)))
     if dimension < 2:
         points = np.minimum(points, FAR * points ** max(dimension - 1, 0))
-    return precision * fall * np.sqrt(points)
+    found = precision * fall * np.sqrt(points)
+    apart = np.flatnonzero(levels.height.take(levels.parent) > PLAIN_GAP * levels.height)
+    found[apart] = np.maximum(found[apart], CERTAIN * (points[apart] >= NEAR - 2))
+    return found
 
 
 def _local_dimension(index: Index) -> tuple[float, float]:
@@ -42,9 +48,7 @@ def _local_dimension(index: Index) -> tuple[float, float]:
     For rows that fall at random these are equal (Levina and Bickel 2004). The factor is taken from
     the scatter, so it is larger for evenly spread rows, in which a smaller dip means something.
     """
-    sample = index.rows[:: index.count // SAMPLE + 1]
-    distinct = replace(index, weights=np.ones(index.count))
-    near, far = (core_distances(distinct, rank, sample) for rank in (NEAR, FAR))
+    near, far = spacings(index, NEAR), spacings(index, FAR)
     ratios = np.log(far[near > 0] / near[near > 0]) if near.any() else np.zeros(1)
     steps = 1 / np.arange(NEAR - 1, FAR - 1)  # of each log ratio, if random and in one dimension
     dimension = steps.sum() / max(ratios.mean(), 1e-3)

@@ -21,6 +21,7 @@ from clusterctl.core.hdbscan.trees import owners
 from clusterctl.core.hierarchy.groups import coordinates, number_groups, smallest_rows
 from clusterctl.core.model import numbers_by_size
 from clusterctl.core.progress import Progress, silent
+from clusterctl.core.spatial.discrete import FEW_PLACES, are_places, close_steps, typical_weight
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import SLACK, Index
 from clusterctl.core.spatial.links import Links
@@ -80,40 +81,54 @@ def fit_hdbscan(
     rows = as_rows(data)
     counts = None if weights is None else as_weights(weights, len(rows))
     used = slice(None) if counts is None or counts.all() else counts > 0
-    index = Index.of(rows[used], Metric.of(settings), None if counts is None else counts[used])
+    counts = None if counts is None else counts[used]
+    index, asked = Index.of(rows[used], Metric.of(settings), counts), settings
     settings = _with_defaults(settings, index)
-    condensed, size = _condense(index, settings, progress)
-    model = _model(condensed, _select(condensed, settings, size), settings)
+    index, divisors, step = close_steps(index, counts, settings.steps == "close")
+    condensed, size = _condense(index, settings, 0.0 if settings.k else step, progress)
+    if size is None and _repeats_places(index, asked):
+        settings = _with_defaults(replace(asked, min_cluster_size=MIN_SAMPLES), index)
+        return fit_hdbscan(rows, settings, weights=weights, progress=progress)
+    model = _model(condensed, _select(condensed, settings, size), settings, divisors)
     places = model.places_of(index.inverse) if isinstance(used, slice) else model.place(rows)
     one_group = size is None or len(condensed.tree.parent) == 1
-    chosen = replace(settings, min_cluster_size=size)
+    chosen = replace(settings, min_cluster_size=size, steps="close" if step else asked.steps)
     return HdbscanFit(model, places, condensed.edges, chosen, one_group)
+
+
+def _repeats_places(index: Index, settings: HdbscanSettings) -> bool:
+    """Whether the table lists the same places again and again, and no setting asks for more."""
+    repeated = len(index.inverse) >= MIN_SAMPLES * index.count
+    return repeated and not settings.min_samples and are_places(index, MIN_SAMPLES)
 
 
 def _with_defaults(settings: HdbscanSettings, index: Index) -> HdbscanSettings:
     size, rows, total = settings.min_cluster_size, len(index.inverse), index.weights.sum()
-    min_samples = settings.min_samples or min(
-        MIN_SAMPLES, size or MIN_SAMPLES, max(rows, int(total))
-    )
+    usual = min(MIN_SAMPLES, size) if size else MIN_SAMPLES * typical_weight(index)
+    min_samples = settings.min_samples or min(usual, max(rows, int(total)))
     for flag, need in (("--min-cluster-size", size or 0), ("--min-samples", min_samples)):
         if total < need * SLACK:
             whole = f"the {rows:,} rows" if total == rows else f"the total weight, {total:,.6g}"
             raise FitError(f"{flag} {need} is more than {whole}: lower it")
     fringe = (0.0 if size else FRINGE) if settings.fringe is None else settings.fringe
-    return replace(settings, min_samples=min_samples, fringe=fringe)
+    steps = settings.steps or ("keep" if size or settings.merge_distance is not None else "close")
+    return replace(settings, min_samples=min_samples, fringe=fringe, steps=steps)
 
 
 def _condense(
-    index: Index, settings: HdbscanSettings, progress: Progress
+    index: Index, settings: HdbscanSettings, step: float, progress: Progress
 ) -> tuple[_Condensed, int | None]:
     """The tree and its minimum cluster size: None if no size gives more than one group."""
     edges, core = spanning_tree(index, settings.min_samples or 0, progress)
     edges = edges.take(np.argsort(edges.height))
     progress("selecting clusters", 0, None)
     size, k = settings.min_cluster_size, settings.k or 1
-    least = size or (2 if k > 1 else MIN_SAMPLES)
-    levels, entries = Levels.of(edges, core, index.weights, least)
-    if settings.k == 1:
+    least = size or (2 if k > 1 else MIN_SAMPLES) * typical_weight(index)
+    places = are_places(index, max(least, settings.min_samples or 0))
+    levels, entries = Levels.of(
+        edges, core, index.weights, least, step, _copies_level(edges, places)
+    )
+    if settings.k == 1 or (size is None and k == 1 and places and index.count <= FEW_PLACES):
         size = least
     elif size is None:
         found = evidence(levels, entries, index)
@@ -129,6 +144,14 @@ def _condense(
         )
     shed = levels.shed_at(size or least).take(entries)
     return _Condensed(index, edges, tree, home.take(entries), shed), size
+
+
+def _copies_level(edges: Links, places: bool) -> float:
+    """Copies are at distance 0, whose density would outweigh all else. Only places' should."""
+    lengths = edges.height[np.searchsorted(edges.height, 0, side="right") :]
+    if not len(lengths):
+        return 1.0
+    return float(lengths[0] * 1e-6 if places else lengths[(len(lengths) - 1) // 2])
 
 
 def _select(condensed: _Condensed, settings: HdbscanSettings, size: int | None) -> Ints:
@@ -158,7 +181,9 @@ def _members(condensed: _Condensed, chosen: Ints, settings: HdbscanSettings) -> 
     return groups, np.maximum(tree.top[chosen], fringe * typical)
 
 
-def _model(condensed: _Condensed, chosen: Ints, settings: HdbscanSettings) -> Hdbscan:
+def _model(
+    condensed: _Condensed, chosen: Ints, settings: HdbscanSettings, divisors: Floats
+) -> Hdbscan:
     index = condensed.index
     groups, reach = _members(condensed, chosen, settings)
     inside = groups != NOISE
@@ -174,7 +199,8 @@ def _model(condensed: _Condensed, chosen: Ints, settings: HdbscanSettings) -> Hd
         tree=condensed.tree,
         selected=chosen[order[:-1]],
         reach=reach[order[:-1]],
-        rows=index.rows,
+        rows=index.rows * divisors,
+        divisors=divisors,
         weights=index.weights,
         nodes=condensed.nodes,
         levels=condensed.levels,

@@ -31,17 +31,21 @@ class Levels:
     stability: Floats  # size × (1 / height − 1 / the parent's height)
 
     @classmethod
-    def of(cls, edges: Links, core: Floats, weights: Floats, least: float) -> tuple[Self, Ints]:
+    def of(
+        cls, edges: Links, core: Floats, weights: Floats, least: float, step: float, copies: float
+    ) -> tuple[Self, Ints]:
         """The components that weigh at least `least`, and the lowest one that holds each point.
 
-        The edges ascend. The whole is a component however little it weighs.
+        The edges ascend. The whole is a component however little it weighs. Nothing parts below
+        `step`, and copies of a row count as this far apart, or as far as their nearest neighbour.
         """
         tree = components(edges, core, weights, min(least * SLACK, weights.sum() * (1 - 1e-9)))
+        np.maximum(tree.height, step, out=tree.height)
         nodes, parent, home = contract(tree.parent, tree.height < tree.height.take(tree.parent))
-        height, size = (
-            _floor_heights(parent, tree.height.take(nodes), edges.height),
-            tree.size.take(nodes),
-        )
+        height, size = tree.height.take(nodes), tree.size.take(nodes)
+        if not height.all():
+            height = np.where(height > 0, height, np.minimum(_tops(parent, height), copies))
+        np.maximum(height, SHORTEST, out=height)
         stability = size * (1 / height - 1 / _tops(parent, height))
         return cls(parent, height, size, stability), home.take(tree.entries)
 
@@ -110,19 +114,6 @@ def _tops(parent: Ints, height: Floats) -> Floats:
     tops = height.take(parent)
     tops[0] = np.inf
     return tops
-
-
-def _floor_heights(parent: Ints, height: Floats, lengths: Floats) -> Floats:
-    """Copies of a row are at distance 0, whose density is infinite and would outweigh all else.
-
-    They count as no closer together than the median edge, or than the level at which they part
-    from the rest, if that is lower.
-    """
-    lengths = lengths[np.searchsorted(lengths, 0, side="right") :]
-    typical = lengths[(len(lengths) - 1) // 2] if len(lengths) else 1.0
-    if not height.all():
-        height = np.where(height > 0, height, np.minimum(_tops(parent, height), typical))
-    return np.maximum(height, SHORTEST)
 
 
 @bare

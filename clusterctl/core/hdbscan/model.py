@@ -5,7 +5,7 @@ whichever is higher. A training row therefore lands exactly where the fit put it
 the distinct training rows, and a prediction costs two searches among them.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
@@ -17,6 +17,7 @@ from clusterctl.core.hdbscan.levels import CondensedTree
 from clusterctl.core.hierarchy.groups import smallest_rows
 from clusterctl.core.jit.lanes import bare
 from clusterctl.core.model import Model
+from clusterctl.core.spatial.discrete import check_divisors
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.links import gathered
@@ -55,6 +56,9 @@ class Hdbscan(Model):
     levels: Floats
     groups: Ints
     inside: Bools
+    divisors: Floats = field(
+        default_factory=lambda: np.ones(1)
+    )  # of scaled columns, to close steps
 
     def __post_init__(self) -> None:
         if self.rows.ndim != 2 or not self.rows.size:
@@ -73,6 +77,7 @@ class Hdbscan(Model):
             values = getattr(self, name)
             if values.shape != (length,) or not ((low <= values) & (values <= high)).all():
                 raise DataError(f"an hdbscan model needs {length} {name} from {low:g} to {high:g}")
+        check_divisors(self.divisors, self.width)
         if self.min_samples < 1:
             raise DataError("an hdbscan model's min_samples must be at least 1")
 
@@ -130,7 +135,7 @@ class Hdbscan(Model):
 
     def place(self, rows: ArrayLike) -> Places:
         """Hang n × d rows in the tree."""
-        rows = self.scaling.apply(as_rows(rows, width=self.width))
+        rows = self.scaling.apply(as_rows(rows, width=self.width)) / self.divisors
         points, distances = nearest(self._index, rows)
         known = self.places_of(self._index.first[points])
         core, new = np.zeros(len(rows)), distances > 0
@@ -159,7 +164,7 @@ class Hdbscan(Model):
 
     @cached_property
     def _index(self) -> Index:
-        return Index.of(self.rows, self.metric, self.weights)
+        return Index.of(self.rows / self.divisors, self.metric, self.weights)
 
 
 @bare

@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Floats
+from clusterctl.core.hdbscan.evidence import CERTAIN, CHANCE
 from clusterctl.core.hdbscan.levels import CondensedTree, Levels, condense
 from clusterctl.core.hdbscan.select import highest_splits, select
 from clusterctl.core.spatial.index import SLACK
 from clusterctl.settings.hdbscan import Selection
 
-CHANCE = 3.5  # the evidence that a clump in a Gaussian or uniform cloud seldom reaches
-CERTAIN = 3 * CHANCE  # beyond which more evidence for one cluster cannot outvote the others
 MULTIPLICITY = 1.75  # the evidence needed for each factor of e by which a cluster is less than all
+PEAKED, FLAT = 0.0, 3.0  # and beyond that: an even spread has larger chance clumps than a slope has
 
 
 class Candidate(NamedTuple):
@@ -37,7 +37,9 @@ def best_size(levels: Levels, evidence: Floats, least: int, rule: Selection) -> 
         found, sizes = candidate.evidence[chosen], candidate.tree.size[chosen]
         if (score := (np.minimum(found, CERTAIN) - CHANCE).sum()) > best:
             # The smaller a clump, the more places there were for one to arise.
-            real = found > MULTIPLICITY * np.log(levels.size[0] / sizes)
+            excess = found - MULTIPLICITY * np.log(levels.size[0] / sizes)
+            peaked = (found > np.sqrt(sizes) + CHANCE).any()  # density varies by a factor of e
+            real = excess > (PEAKED if peaked else FLAT)
             best, choice = score, candidate.size if real.sum() > 1 else None
     return choice
 

@@ -59,6 +59,11 @@ class Metric:
         power = self.p or {"manhattan": 1, "chebyshev": math.inf}.get(self.name, 2)
         return Form(float(power), {"cosine": HALF, "haversine": ARC}.get(self.name, ROOT))
 
+    @property
+    def by_column(self) -> bool:
+        """Whether a gap in one column is itself a distance."""
+        return self.name not in ("cosine", "haversine")
+
     def embed(self, rows: Floats) -> Floats:
         """n × d rows as contiguous points. Haversine takes latitude and longitude in degrees."""
         if self.name == "cosine":

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from clusterctl.core.arrays import Ints
 from clusterctl.core.dbscan import DbscanFit, fit_dbscan
 from clusterctl.features.plan import Needs
-from clusterctl.fitting.metric import distance_unit, metric_needs, scale_flag
+from clusterctl.fitting.metric import distance_unit, metric_needs, scale_flag, steps_note
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training
 from clusterctl.settings.dbscan import DbscanPictures, DbscanSettings
@@ -40,6 +40,8 @@ class DbscanMethod(Method):
         eps = as_length(model.eps) if training.needs.geographic else model.eps
         chosen = replace(settings, eps=settings.eps or eps, min_samples=fit.min_samples)
         flags = f"--min-samples {fit.min_samples} --eps {eps}{scale_flag(training.scaling)}"
+        if closed := steps_note(training, model.divisors):
+            chosen, flags = replace(chosen, steps="close"), f"{flags} --steps close"
         choice = f"Chose {flags}, where clusters hold steady near the k-distance curve's knee."
         return Result(
             training=training,
@@ -53,7 +55,7 @@ class DbscanMethod(Method):
                 "core_rows": int(fit.core.sum()),
                 "noise_rows": int((labels < 0).sum()),
             },
-            notes=[choice] if settings.eps is None else [],
+            notes=[*closed, choice] if settings.eps is None else closed,
             warnings=[] if len(model.clusters) else [ALL_NOISE],
             picture=partial(self._picture, training, fit, labels, chosen),
         )

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from clusterctl.core.arrays import Columns
 from clusterctl.core.hdbscan.export import tree_table
-from clusterctl.core.hdbscan.fit import HdbscanFit, fit_hdbscan
+from clusterctl.core.hdbscan.fit import MIN_SAMPLES, HdbscanFit, fit_hdbscan
 from clusterctl.core.hdbscan.model import Hdbscan
 from clusterctl.features.plan import Needs
-from clusterctl.fitting.metric import distance_unit, metric_needs
+from clusterctl.fitting.metric import distance_unit, metric_needs, steps_note
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Aligned, Training
 from clusterctl.settings.hdbscan import HdbscanOutputs, HdbscanSettings
@@ -55,7 +55,7 @@ class HdbscanMethod(Method):
                 "tree_length": float(fit.edges.height.sum()),
                 "noise_rows": int((fit.labels < 0).sum()),
             },
-            notes=_choices(fit, self.settings),
+            notes=[*steps_note(training, fit.model.divisors), *_choices(fit, self.settings)],
             warnings=_warnings(fit, self.settings),
             picture=partial(self._picture, training, fit, aligned),
             tree=tree,
@@ -94,4 +94,9 @@ def _choices(fit: HdbscanFit, settings: HdbscanSettings) -> list[str]:
     if settings.min_cluster_size or size is None or settings.k == 1:
         return []
     reason = "the best-founded clusters" if settings.k else "the most clusters beyond chance"
-    return [f"Chose --min-cluster-size {size} --fringe {fringe:g}, which gives {reason}."]
+    flags = f"--min-cluster-size {size} --fringe {fringe:g}"
+    if fit.settings.min_samples != min(size, MIN_SAMPLES):
+        flags += f" --min-samples {fit.settings.min_samples}"
+    if fit.settings.steps == "close":
+        flags += " --steps close"
+    return [f"Chose {flags}, which gives {reason}."]
