@@ -22,13 +22,14 @@ from clusterctl.core.mixture import fit as mixture
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.result import MixtureFit
 from clusterctl.core.model import Model
-from clusterctl.core.profile.segments import Profile, profile_clusters
+from clusterctl.core.profile.segments import Profile
 from clusterctl.core.selection import mixtures as selection
 from clusterctl.core.selection.mixtures import Selection
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.threads import set_threads
 from clusterctl.errors import ClusterctlError, DataError, FitError, UsageError
-from clusterctl.files.models import SavedModel, load_model
+from clusterctl.files.models import GroupedModel, SavedModel
+from clusterctl.files.models import load_any as load_model
 from clusterctl.files.read.tables import is_table
 from clusterctl.fitting.frames import Fit, fit_frame
 from clusterctl.fitting.methods.dbscan import DbscanMethod
@@ -38,6 +39,7 @@ from clusterctl.fitting.methods.hdbscan import HdbscanMethod
 from clusterctl.fitting.methods.kmeans import KMeansMethod
 from clusterctl.fitting.methods.lvq import LvqMethod
 from clusterctl.fitting.methods.select_k import SelectionMethod
+from clusterctl.fitting.profile import profile_clusters
 from clusterctl.fitting.result import Result
 from clusterctl.settings.dbscan import DbscanSettings
 from clusterctl.settings.dendrogram import DendrogramSettings
@@ -50,7 +52,8 @@ from clusterctl.settings.selection import SelectionSettings
 
 __all__ = [
     "Agreement", "ClusterctlError", "DataError", "Dbscan", "DbscanFit", "DbscanSettings",
-    "DendrogramFit", "DendrogramSettings", "FitError", "Hdbscan", "HdbscanFit", "HdbscanSettings",
+    "DendrogramFit", "DendrogramSettings", "FitError", "GroupedModel",
+    "Hdbscan", "HdbscanFit", "HdbscanSettings",
     "KMeans", "KMeansFit", "KMeansSettings", "Lvq", "LvqFit", "LvqSettings", "Metric", "Mixture",
     "MixtureFit", "MixtureSettings", "Model", "Profile", "ProfileSettings", "Result",
     "SavedModel",

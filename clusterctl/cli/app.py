@@ -109,7 +109,7 @@ def _declared(parameter: Parameter) -> inspect.Parameter:
     name, option = parameter.field.name, parameter.option
     if option.positional:
         default = typer.Argument(
-            None if parameter.field.default is None else ...,
+            None if parameter.field.default in (None, ()) else ...,
             help=option.help,
             metavar=name.upper(),
             show_default=False,

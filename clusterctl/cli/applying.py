@@ -1,7 +1,7 @@
 """What predict, proba and score share: streaming a table through a saved model."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -9,23 +9,24 @@ import numpy as np
 
 from clusterctl.cli.deliver import write_picture
 from clusterctl.cli.destinations import PREVIEW_HINT, previewing
+from clusterctl.cli.drift import about_drift, compared, subject
 from clusterctl.cli.running import opened
 from clusterctl.cli.screen import screen
-from clusterctl.cli.summary import about_clusters, sizes_record
-from clusterctl.core.arrays import NOISE, Columns, Floats
-from clusterctl.core.drift import Change, Tally, compare, tally
+from clusterctl.cli.summary import about_clusters
+from clusterctl.core.arrays import Columns, Floats
+from clusterctl.core.drift import Change, Tally, tally
 from clusterctl.core.model import Model
 from clusterctl.errors import DataError, DriftError
 from clusterctl.features.features import Features
 from clusterctl.features.plan import Needs
-from clusterctl.files.models import SavedModel
+from clusterctl.files.models import AnyModel, GroupedModel, SavedModel, named
 from clusterctl.files.read.tables import Table
 from clusterctl.files.write.reports import write_json
 from clusterctl.files.write.rows import Applied, apply_model
 from clusterctl.fitting.training import Training, skipped_warning
 from clusterctl.settings.applying import OutlierSettings
 from clusterctl.settings.jobs import Options
-from clusterctl.text import Grid, Part, Share, counted
+from clusterctl.text import Part, counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,12 +35,11 @@ Saved = SavedModel[Model]
 Labeller = Callable[[Saved, Floats], Columns]
 
 DRIFT_OUTLIER_RATE = OutlierSettings().outlier_rate
-MOST_CHANGES = 5
 
 
 def predictions(saved: Saved, rows: Floats) -> Columns:
     """The columns of `predict`."""
-    return saved.parameters.label(rows)
+    return named(saved.parameters.label(rows), saved.names)
 
 
 def probabilities(saved: Saved, rows: Floats) -> Columns:
@@ -54,21 +54,20 @@ def scores(saved: Saved, rows: Floats, rate: float) -> Columns:
 
 def apply_saved(
     options: Options,
-    saved: Saved,
+    saved: AnyModel,
     labeller: Labeller,
     *,
     max_drift: float | None = None,
     outlier_rate: float = DRIFT_OUTLIER_RATE,
 ) -> None:
     """Write the table with the labeller's columns, then say how it compares with training."""
-    labelling, plot = options.labelling, options.plotting.plot
-    suffixes = list(labeller(saved, np.zeros((1, saved.features.width))))
+    if isinstance(saved, GroupedModel):
+        _apply_to_groups(options, saved, labeller, max_drift, outlier_rate)
+        return
+    labelling, plot, suffixes = options.labelling, options.plotting.plot, _suffixes(saved, labeller)
     watched = max_drift is not None or not screen.quiet or bool(options.summarising.summary)
     with opened(options, suffixes, saved.features, once=plot is None) as table:
-        if table.is_empty and max_drift is not None:
-            raise DataError(f"{table.label} has no rows to check for drift, so nothing was written")
-        if table.is_empty:
-            screen.warn(f"{table.label} has no rows")
+        _check_rows(table, max_drift)
         write_picture(plot, partial(_picture, options, table, saved, labeller, outlier_rate))
         applied = apply_model(
             table,
@@ -83,11 +82,68 @@ def apply_saved(
     if not watched:
         return
     changes = _summarise(options, saved, applied, table.label, outlier_rate)
-    if max_drift is not None and changes and changes[0].distance > max_drift:
+    if max_drift is not None and changes:
+        _check_drift(changes[0], saved.features, max_drift)
+
+
+def _apply_to_groups(
+    options: Options,
+    grouped: GroupedModel[Model],
+    labeller: Labeller,
+    max_drift: float | None,
+    rate: float,
+) -> None:
+    """The same with each group's own model. The drift is that of the group that moved most."""
+    from clusterctl.cli.groups import check_grouped, write_groups
+    from clusterctl.features.groups import Groups
+    from clusterctl.fitting.groups import group_warnings
+
+    check_grouped(options)
+    models, first = grouped.models, grouped.groups[0].model
+    stand_in = labeller(first, np.zeros((1, first.features.width)))
+    labelled = [(np.empty(0, np.int64), {suffix: cells[:0] for suffix, cells in stand_in.items()})]
+    said, records, worst = [], [], []
+    with opened(options, list(stand_in), first.features) as table:
+        _check_rows(table, max_drift)
+        groups = Groups.of(table, grouped.by)
+        for group in groups.members:
+            if (saved := models.get(group.key)) is None:
+                said.append((group, "its rows have no label: the model has no such group"))
+                continue
+            rows, usable, gaps = saved.features.usable(saved.features.read_all(group.table))
+            skipped, batch = len(usable) - len(rows), None
+            said += [(group, each) for each in skipped_warning(skipped, len(usable))]
+            if len(rows):
+                columns, batch = _label(saved, labeller, _suffixes(saved, labeller), rate, rows)
+                labelled.append((group.positions[usable], columns))
+            changes, record = compared(saved, Applied(len(usable), skipped, gaps, batch), rate)
+            records.append((group, record))
+            worst += [(change, saved.features, f" in {group.name}") for change in changes[:1]]
+        screen.warn(*group_warnings(groups, said))
+        features = [each.features for each in models.values()]
+        write_groups(table, options, groups, groups.joined(labelled), features, records)
+    if max_drift is not None and worst:
+        change, own, where = max(worst, key=lambda each: each[0].distance)
+        _check_drift(change, own, max_drift, where)
+
+
+def _suffixes(saved: Saved, labeller: Labeller) -> list[str]:
+    return list(labeller(saved, np.zeros((1, saved.features.width))))
+
+
+def _check_rows(table: Table, max_drift: float | None) -> None:
+    if table.is_empty and max_drift is not None:
+        raise DataError(f"{table.label} has no rows to check for drift, so nothing was written")
+    if table.is_empty:
+        screen.warn(f"{table.label} has no rows")
+
+
+def _check_drift(change: Change, features: Features, most: float, where: str = "") -> None:
+    if change.distance > most:
         raise DriftError(
-            f"drift of {changes[0].distance:.2f} is past --max-drift {max_drift:g}:"
-            f" the {_subject(changes[0], saved.features)} went from {changes[0].before:.4g}"
-            f" to {changes[0].now:.4g}. The output was written"
+            f"drift of {change.distance:.2f} is past --max-drift {most:g}{where}:"
+            f" the {subject(change, features)} went from {change.before:.4g}"
+            f" to {change.now:.4g}. The output was written"
         )
 
 
@@ -98,7 +154,7 @@ def _label(
     if rate is None:
         return labeller(saved, rows), ()
     model = saved.parameters
-    known = _assessed(saved, rows, rate) if model.score_name else {}
+    known = named(_assessed(saved, rows, rate), saved.names) if model.score_name else {}
     if not known.keys() >= set(suffixes):
         known = {**known, **labeller(saved, rows)}
     batch = tally(
@@ -122,73 +178,20 @@ def _summarise(
     options: Options, saved: Saved, applied: Applied[Any], source: str, outlier_rate: float
 ) -> list[Change]:
     model, features = saved.parameters, saved.features
-    nothing = np.empty((0, features.one_hot.width)), np.empty(0, dtype=np.int64)
-    batch = applied.summary or tally(model, saved.digest, *nothing, 0)
-    spans = map(features.one_hot.spans.__getitem__, features.categories)
-    indicators = {at for span in spans for at in range(span.start, span.stop)}
-    changes = compare(
-        model, saved.digest, batch, applied.rows, applied.missing_share, outlier_rate, indicators
-    )
-    # A category's indicators all have the same gaps.
-    changes = list({_subject(change, features): change for change in changes}.values())
+    changes, record = compared(saved, applied, outlier_rate)
     if path := options.summarising.summary:
-        record = {
-            "columns": saved.columns,
-            "rows": applied.rows,
-            "skipped": applied.skipped,
-            "fit": saved.fit,
-            **sizes_record(model.clusters, batch.sizes),
-            "outliers": batch.outliers if model.score_name else None,
-            "drift": {
-                "distance": changes[0].distance if changes else 0.0,
-                "changes": [_change_record(change, features) for change in changes],
-            },
-        }
         write_json(path, record)
+    sizes, outliers = np.append(record["noise"], record["sizes"]), record["outliers"]
     parts: list[Part] = [f"Read {counted(applied.rows, 'row')} from {source}.", model.in_words()]
-    if model.score_name and (labelled := batch.sizes.sum()):
+    if model.score_name and (labelled := sizes.sum()):
         parts.append(
-            f"Outliers: {batch.outliers:,} ({batch.outliers / labelled:.1%}),"
+            f"Outliers: {outliers:,} ({outliers / labelled:.1%}),"
             f" against {outlier_rate:.1%} of the training rows."
         )
-    parts += about_clusters(model.clusters, batch.sizes, None, saved.features, saved.digest.shares)
-    parts += _about_drift(changes, features)
+    parts += about_clusters(model.clusters, sizes, None, features, saved.digest.shares)
+    parts += about_drift(changes, features)
     screen.show([*parts, PREVIEW_HINT] if previewing(options.labelling.output) else parts)
     return changes
-
-
-def _about_drift(changes: list[Change], features: Features) -> list[Part]:
-    moved = [change for change in changes[:MOST_CHANGES] if change.distance > 0]
-    if not moved:
-        return ["Drift 0: no share, mean, spread or outlier rate moved further than chance allows."]
-    rows = []
-    for change in moved:
-        shown = float if change.measure in ("mean", "spread") else Share
-        values = shown(change.before), shown(change.now), round(change.distance, 3)
-        rows.append([_subject(change, features), *values])
-    title = f"Drift {moved[0].distance:.3f}"
-    return [Grid(["moved most", "training", "now", "distance"], rows, title)]
-
-
-def _subject(change: Change, features: Features) -> str:
-    if change.subject is None:
-        return change.measure
-    if change.measure == "share":
-        return f"share of {'noise' if change.subject == NOISE else f'cluster {change.subject}'}"
-    return f"{change.measure.removeprefix('value ')} of {_column(change, features)}"
-
-
-def _column(change: Change, features: Features) -> str:
-    at = change.subject or 0
-    if change.measure != "missing share":
-        return features.one_hot.names[at]
-    spans = ((name, features.spans[name]) for name in features.categories)
-    return next((name for name, span in spans if span.start <= at < span.stop), features.names[at])
-
-
-def _change_record(change: Change, features: Features) -> dict[str, Any]:
-    of_column = change.subject is not None and change.measure != "share"
-    return asdict(change) | ({"subject": _column(change, features)} if of_column else {})
 
 
 def _picture(

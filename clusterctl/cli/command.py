@@ -119,7 +119,7 @@ class Command:
         inputs, outputs = {}, {}
         for each in self.parameters:
             name, option, path = each.field.name, each.option, typed.get(each.field.name)
-            if option.positional:
+            if option.positional and not option.repeatable:
                 inputs[name.upper()] = path or "-"
             elif path is not None and option.metavar in ("MODEL", "START"):
                 inputs[flag(name)] = path
@@ -138,7 +138,7 @@ def command(
     """Make a command of a function whose parameters are its own settings classes and `Options`.
 
     It offers the `shared` groups too, except for the fields named in `without`. `kind` is the kind
-    of model that its --align-to continues.
+    of model that its --align-to continues, or `any`.
     """
     return lambda function: Command(function, shared, without, kind)
 

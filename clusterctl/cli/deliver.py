@@ -90,11 +90,15 @@ def _write_rows(result: Result) -> None:
     training, model, clusters = result.training, result.model, result.clusters
     sizes = _written_sizes(result)
     parts = [*([model.in_words()] if model else []), *result.notes, about_fit(result.record)]
+    parts = parts if result.overview is None else [*result.overview]
     if result.alignment:
         parts.append(about_alignment(result.alignment, str(training.options.aligning.align_to)))
-    if not screen.quiet:  # describing a density model's clusters reads all its rows
-        parts += about_clusters(clusters, sizes, model, training.features) + _hint(result)
-    _summarise(result, parts, alignment=result.alignment, **sizes_record(clusters, sizes))
+    if result.overview is None and not screen.quiet:  # for a density model, it reads all the rows
+        parts += about_clusters(clusters, sizes, model, training.features)
+    more = {"alignment": result.alignment, **sizes_record(clusters, sizes)}
+    if names := result.cluster_names:
+        more["names"] = [names.get(number) for number in clusters.tolist()]
+    _summarise(result, parts + _hint(result), **more)
 
 
 def _written_sizes(result: Result) -> Ints:

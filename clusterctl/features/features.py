@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Bools, Floats
+from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError
 from clusterctl.features.encoders import Category, Embedding, Encoder, Number
 from clusterctl.files.read.numbers import read_floats
@@ -155,6 +156,11 @@ class Features:
             if len(names) == len(self.columns):
                 return rows
         return self.encode([self._values(cells, each) for each in self.encoders])
+
+    def read_all(self, table: Table) -> Floats:
+        """The same for a whole table, whose columns are matched by name."""
+        own = self.matched(table)
+        return np.concatenate(list(in_parallel(own.read, table.parts(own.columns))))
 
     def encode(self, columns: Sequence[Floats]) -> Floats:
         """m × d, from the values of each column."""

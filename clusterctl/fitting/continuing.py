@@ -18,7 +18,7 @@ from clusterctl.core.model import Model
 from clusterctl.errors import DataError
 from clusterctl.features.dataset import Dataset
 from clusterctl.files import uris
-from clusterctl.files.models import SavedModel, load_model
+from clusterctl.files.models import AnyModel, SavedModel, load_any
 
 # A continued fit keeps its start, so that rows stay in their clusters, unless a fresh search lowers
 # the variance within clusters by this share. Rival optima of one table differ by less.
@@ -26,22 +26,22 @@ CLEARLY_BETTER = 0.03
 STARTED_AFRESH = "the earlier model no longer suits the rows, so its clusters were found afresh"
 
 
-def previous_model(align_to: str, save_model: str | None, kind: str) -> SavedModel[Model] | None:
+def previous_model(align_to: str, save_model: str | None, kind: str) -> AnyModel | None:
     """The model to continue. A job that saves over its own model has none on its first night."""
     own = save_model and Path(save_model).resolve() == Path(align_to).resolve()
     if own and not uris.exists(align_to):
         return None
-    previous = load_model(align_to)
-    if previous.kind != kind:
+    previous = load_any(align_to)
+    if kind not in (previous.kind, "any"):
         found = f"{uris.plain(align_to)} holds a {previous.kind} one"
         raise DataError(f"--align-to needs a {kind} model, and {found}")
     return previous
 
 
-def inherited_settings(previous: SavedModel[Model]) -> dict[str, Any]:
+def inherited_settings(previous: AnyModel) -> dict[str, Any]:
     """The settings that stand in for those that were not typed."""
     settings = {name: value for name, value in previous.settings.items() if value is not None}
-    return settings | {"columns": previous.columns}
+    return settings | ({"columns": previous.columns} if isinstance(previous, SavedModel) else {})
 
 
 def alignment_to(

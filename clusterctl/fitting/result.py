@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike, fspath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from clusterctl.core.digest import digest_of
 from clusterctl.core.model import Model
 from clusterctl.errors import UsageError
 from clusterctl.features.plan import Needs
-from clusterctl.files.models import SavedModel, save_model
+from clusterctl.files.models import SavedModel, named, save_model
 from clusterctl.fitting.training import Aligned, Training
 from clusterctl.settings.jobs import Options
 from clusterctl.settings.options import Settings
@@ -48,9 +48,11 @@ class Result:
     settings: Settings = field(default_factory=Settings)
     # The usable rows' new columns, or a function that gives them. By default, the model's labels.
     columns: Columns | Callable[[Floats], Columns] | None = None
+    names: Mapping[int, str] = field(default_factory=dict)  # proposed for the clusters
     facts: Mapping[str, Any] = field(default_factory=dict)
     summary: Mapping[str, Any] = field(default_factory=dict)  # further keys of --summary
     notes: Sequence[Part] = ()
+    overview: Sequence[Part] | None = None  # said in place of the model, its facts and its sizes
     warnings: Sequence[str] = ()
     picture: Picture | None = None
     trace: Callable[[], Iterable[Mapping[str, Any]]] | None = None
@@ -81,7 +83,22 @@ class Result:
     @property
     def labeller(self) -> Columns | Callable[[Floats], Columns]:
         """The usable rows' new columns, or the function that gives them."""
-        return self.columns or (self.model.label if self.model else {"": self.usable_labels})
+        new = self.columns or (self.model.label if self.model else {"": self.usable_labels})
+        names = self.cluster_names
+        return (lambda rows: named(new(rows), names)) if callable(new) else named(new, names)
+
+    @cached_property
+    def cluster_names(self) -> dict[int, str]:
+        """The name of each cluster that has one. Those of a continued model come first."""
+        earlier = self.training.previous.names if self.training.previous else {}
+        names = {**self.names, **earlier}
+        return {n: names[n] for n in self.clusters.tolist() if n in names} if names else {}
+
+    @cached_property
+    def usable_columns(self) -> Columns:
+        """The usable rows' new columns."""
+        new = self.labeller
+        return new(self.training.dataset.blocks.gather().rows) if callable(new) else new
 
     @property
     def record(self) -> dict[str, Any]:
@@ -128,6 +145,7 @@ class Result:
             features=dataset.features,
             settings=self.settings.record() | shared,
             next_cluster=max(int(model.clusters.max(initial=NOISE)) + 1, unused),
+            names=self.cluster_names,
             digest=digest_of(
                 model, dataset.blocks, dataset.missing_share, known, dataset.features.indicated
             ),
@@ -139,7 +157,13 @@ class Result:
 
 
 class Method(ABC):
-    """A way to cluster a table, with its settings."""
+    """A way to cluster a table. Each is a frozen dataclass, with its `settings` first."""
+
+    settings: Any
+
+    def under(self, settings: Settings) -> Self:
+        """The same method under other settings."""
+        return replace(self, settings=settings)  # type: ignore[type-var]
 
     @property
     def appends(self) -> Sequence[str]:

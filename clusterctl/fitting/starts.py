@@ -50,11 +50,9 @@ def starting_centres(path: str, features: Features) -> Floats:
             raise DataError(f"--init {path}: a {model.kind} model has no centres")
         return next(values for values in model.per_cluster().values() if values.ndim == 2)
     with open_table(Reading(data=path)) as table:
-        features = features.matched(table)
-        parts = [features.read(part) for part in table.parts(features.columns)]
-    if not 0 < sum(map(len, parts)) <= MAX_CLUSTERS:
+        centres = features.read_all(table)
+    if not 0 < len(centres) <= MAX_CLUSTERS:
         raise DataError(f"--init {path} must have from 1 to {MAX_CLUSTERS:,} rows, one per centre")
-    centres = np.concatenate(parts)
     if len(gaps := np.flatnonzero(np.isnan(centres).any(axis=1))):
         raise DataError(f"--init {path}: centre {gaps[0] + 1} has an empty cell. Fill it")
     return centres

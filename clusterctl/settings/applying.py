@@ -29,3 +29,15 @@ class OutlierSettings(Settings):
         at_least=0,
         below=1,
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Naming(Settings):
+    """Names"""
+
+    names: tuple[str, ...] = option(
+        (),
+        "Each a cluster's number and its name, as in 0=Savers.",
+        positional=True,
+        repeatable=True,
+    )

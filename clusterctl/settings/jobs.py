@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from clusterctl.settings.features import Choosing, Weighting
-from clusterctl.settings.options import Settings, option, parse_size
+from clusterctl.settings.options import Settings, column_list, option, parse_size
 from clusterctl.settings.reading import Reading
 from clusterctl.settings.writing import Labelling
 
@@ -43,6 +43,13 @@ class Aligning(Settings):
         "Continue this saved model: keep its columns, scaling, settings and cluster numbers.",
         metavar="MODEL",
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grouping(Settings):
+    """Features"""
+
+    by: tuple[str, ...] = column_list("Fit each group of rows that share these columns by itself.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +110,7 @@ class Options:
     reading: Reading = Reading()
     choosing: Choosing = Choosing()
     weighting: Weighting = Weighting()
+    grouping: Grouping = Grouping()
     labelling: Labelling = Labelling()
     reporting: Reporting = Reporting()
     saving: Saving = Saving()
@@ -119,6 +127,6 @@ class Options:
 
 
 # What a command offers if it labels the rows that it fits, reports on them, or applies a model.
-FITTING = (Reading, Choosing, Labelling, Summarising, Plotting, Running, Limiting)
+FITTING = (Reading, Choosing, Grouping, Labelling, Summarising, Plotting, Running, Limiting)
 REPORTING = (Reading, Choosing, Reporting, Plotting, Running, Limiting)
 APPLYING = (Applying, Reading, Labelling, Summarising, Plotting, Running, Limiting, Distributing)

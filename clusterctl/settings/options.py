@@ -7,11 +7,11 @@ model file. The first line of a class's docstring heads its options in the help.
 import math
 import operator
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from types import UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Any, Literal, Self, TypeVar, Union, get_args, get_origin
 
 from clusterctl.errors import UsageError
 
@@ -94,6 +94,18 @@ class Settings:
             name: f"{value[0]}..{value[-1]}" if isinstance(value, range) else value
             for name, value in values.items()
         }
+
+    def inheriting(self, record: Mapping[str, Any], given: Container[str]) -> Self:
+        """These settings, with those of a model's `record` in place of any that were not given."""
+        options = {each.name: each.metadata["option"] for each in fields(self)}
+        values = {
+            name: parse(value)
+            if (parse := options[name].parse) and isinstance(value, str)
+            else value
+            for name, value in record.items()
+            if name in options and name not in given and value is not None
+        }
+        return replace(self, **values)
 
     def __post_init__(self) -> None:
         for each in fields(self):

@@ -6,7 +6,6 @@ text is joined to the new cells.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import tee
 from typing import Any, TypeVar
 
@@ -67,8 +66,29 @@ def write_labelled(
     """
     carrier = Carrier.of(table, labelling, dataset.features.matched(table), preview=preview)
     arrow.release()
-    results = partial(_labelled, carrier, new, labelling.column, summarise)
+
+    def results(rows: UsableRows) -> Results[Any]:
+        chunks = _new_columns(new, rows)
+        return _labelled(carrier, rows.table, rows.masks(), chunks, labelling.column, summarise)
+
     return deliver(dataset.shards, results, carrier.output, progress, dataset.rows).summary
+
+
+def write_columns(
+    table: Table,
+    counts: Sequence[int],
+    new: Columns,
+    labelling: Labelling,
+    features: Features | None,
+    *,
+    preview: bool = False,
+    progress: Progress = silent,
+) -> None:
+    """Write the table, whose parts have `counts` rows, with masked new columns for all of them."""
+    carrier = Carrier.of(table, labelling, features, preview=preview)
+    masks = (np.ones(count, bool) for count in counts)
+    results = _labelled(carrier, table, masks, [new], labelling.column, lambda _: ())
+    deliver(table.shards, lambda _: results, carrier.output, progress, sum(counts))
 
 
 def apply_model(
@@ -188,18 +208,19 @@ def _streamed(
 
 def _labelled(
     carrier: Carrier,
-    new: Columns | Callable[[Floats], Columns],
+    table: Table,
+    usable: Iterable[Bools],
+    chunks: Iterable[Columns],
     prefix: str,
     summarise: Callable[[Columns], T],
-    rows: UsableRows,
 ) -> Results[T]:
-    """One shard's rows with their new columns."""
-    masks, ahead = tee(rows.masks())
-    shares = _recut(_new_columns(new, rows), (int(mask.sum()) for mask in ahead))
+    """One shard's rows with the new columns of those that are usable in each part."""
+    masks, ahead = tee(usable)
+    shares = _recut(chunks, (int(mask.sum()) for mask in ahead))
 
     def jobs() -> Iterator[tuple[Part | None, Bools, Columns, bool]]:
         # The labels alone need no second reading, and nor does what follows a preview.
-        parts, done = rows.table.parts(carrier.names), 0
+        parts, done = table.parts(carrier.names), 0
         for mask, columns in zip(masks, shares, strict=True):
             shown = not carrier.output.preview or done < PREVIEW_ROWS
             part = next(parts, None) if shown and carrier.names else None

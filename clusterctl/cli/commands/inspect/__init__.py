@@ -16,8 +16,8 @@ def inspect(options: Options) -> None:
     from clusterctl.cli.commands.inspect.report import model_report
     from clusterctl.cli.deliver import write_report
     from clusterctl.cli.destinations import check_outputs
-    from clusterctl.files.models import load_document, load_model
+    from clusterctl.files.models import load_any, load_document
 
     check_outputs(options)
     document = load_document(options.applying.model)
-    write_report(options.reporting, model_report(load_model(document), document.json))
+    write_report(options.reporting, model_report(load_any(document), document.json))

@@ -6,20 +6,39 @@ import numpy as np
 
 from clusterctl.cli.summary import about_features, about_fit, by_column
 from clusterctl.core.model import Model
-from clusterctl.files.models import SavedModel
+from clusterctl.files.models import AnyModel, SavedModel
 from clusterctl.fitting.result import Report
 from clusterctl.settings.options import flag
 from clusterctl.text import Grid, Part, Share
 
 
-def model_report(saved: SavedModel[Model], record: Any) -> Report:
+def model_report(saved: AnyModel, record: Any) -> Report:
+    """The clusters of a model, or those of each of its groups."""
+    if isinstance(saved, SavedModel):
+        return _single_report(saved, record)
+    rows = [
+        [*key, *(cells[at] for _, cells in _sizes(own)), own.names.get(number)]
+        for key, own in saved.models.items()
+        for at, number in enumerate(own.parameters.clusters.tolist())
+    ]
+    return Report(Grid([*saved.by, "cluster", "rows", "share", "name"], rows), record)
+
+
+def _sizes(saved: SavedModel[Model]) -> list[tuple[str, Any]]:
+    shares = saved.digest.shares[1:]
+    return [
+        ("cluster", saved.parameters.clusters.tolist()),
+        ("rows", np.rint(shares * saved.digest.rows).astype(int).tolist()),
+        ("share", list(map(Share, shares))),
+    ]
+
+
+def _single_report(saved: SavedModel[Model], record: Any) -> Report:
     """The model's clusters, with its features, fit and settings around them on a terminal."""
     model, names, digest = saved.parameters, saved.features.one_hot.names, saved.digest
-    brief: list[tuple[str, Any]] = [
-        ("cluster", model.clusters.tolist()),
-        ("rows", np.rint(digest.shares[1:] * digest.rows).astype(int).tolist()),
-        ("share", list(map(Share, digest.shares[1:]))),
-    ]
+    brief = _sizes(saved)
+    if saved.names:
+        brief.insert(1, ("name", [saved.names.get(each) for each in model.clusters.tolist()]))
     spread_out: list[tuple[str, Any]] = []
     tables: list[Part] = []
     for title, values in model.per_cluster().items():
