@@ -22,7 +22,7 @@ from clusterctl.features.plan import Needs
 from clusterctl.files.models import AnyModel, GroupedModel, SavedModel, named
 from clusterctl.files.read.tables import Table
 from clusterctl.files.write.reports import write_json
-from clusterctl.files.write.rows import Applied, apply_model
+from clusterctl.files.write.rows import RowTotals, apply_model
 from clusterctl.fitting.training import Training, skipped_warning
 from clusterctl.settings.applying import OutlierSettings
 from clusterctl.settings.jobs import Options
@@ -116,7 +116,7 @@ def _apply_to_groups(
             if len(rows):
                 columns, batch = _label(saved, labeller, _suffixes(saved, labeller), rate, rows)
                 labelled.append((group.positions[usable], columns))
-            changes, record = compared(saved, Applied(len(usable), skipped, gaps, batch), rate)
+            changes, record = compared(saved, RowTotals(len(usable), skipped, gaps, batch), rate)
             records.append((group, record))
             worst += [(change, saved.features, f" in {group.name}") for change in changes[:1]]
         screen.warn(*group_warnings(groups, said))
@@ -175,7 +175,7 @@ def _assessed(saved: Saved, rows: Floats, rate: float) -> Columns:
 
 
 def _summarise(
-    options: Options, saved: Saved, applied: Applied[Any], source: str, outlier_rate: float
+    options: Options, saved: Saved, applied: RowTotals[Any], source: str, outlier_rate: float
 ) -> list[Change]:
     model, features = saved.parameters, saved.features
     changes, record = compared(saved, applied, outlier_rate)

@@ -11,14 +11,14 @@ from clusterctl.core.drift import Change, compare, tally
 from clusterctl.core.model import Model
 from clusterctl.features.features import Features
 from clusterctl.files.models import SavedModel
-from clusterctl.files.write.rows import Applied
+from clusterctl.files.write.rows import RowTotals
 from clusterctl.text import Grid, Part, Share
 
 MOST_CHANGES = 5
 
 
 def compared(
-    saved: SavedModel[Model], applied: Applied[Any], outlier_rate: float
+    saved: SavedModel[Model], applied: RowTotals[Any], outlier_rate: float
 ) -> tuple[list[Change], dict[str, Any]]:
     """Every comparison, the largest distance first, and the record of --summary."""
     model, features = saved.parameters, saved.features

@@ -12,7 +12,7 @@ from clusterctl.features.features import Features
 from clusterctl.files.models import AnyModel, SavedModel, load_any, load_document
 from clusterctl.files.read.tables import Table, open_table
 from clusterctl.files.uris import plain
-from clusterctl.files.write.formats import Output
+from clusterctl.files.write.output import Output
 from clusterctl.files.write.rows import check_labelling
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training

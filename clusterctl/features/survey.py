@@ -23,7 +23,7 @@ from clusterctl.files.read.parts import Cells, Part
 from clusterctl.files.read.tables import Table
 from clusterctl.files.read.times import read_times
 from clusterctl.files.store.shards import Shards
-from clusterctl.files.store.spill import Shelf
+from clusterctl.files.store.spill import SpillList
 from clusterctl.files.text import as_text
 from clusterctl.settings.reading import DateOrder
 
@@ -143,7 +143,7 @@ class Surveyed:
     """One shard's numbers, and a tally for each column."""
 
     table: Table
-    pieces: Shelf[Piece]
+    pieces: SpillList[Piece]
     tallies: dict[str, Tally]
     rows: int = 0
 
@@ -211,7 +211,9 @@ def _survey(
     progress: Progress,
     table: Table,
 ) -> Surveyed:
-    shard = Surveyed(table, Shelf(table.budget.shelf()), dict.fromkeys(numeric, Tally()))
+    shard = Surveyed(
+        table, SpillList(table.budget.row_allowance()), dict.fromkeys(numeric, Tally())
+    )
     for piece, tallies in in_parallel(look, table.parts(names)):
         shard.rows += piece.count
         shard.tallies = _added(shard.tallies, tallies)

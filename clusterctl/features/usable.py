@@ -13,7 +13,7 @@ from clusterctl.core.threads import in_parallel
 from clusterctl.features.features import Features
 from clusterctl.features.survey import Piece, Surveyed
 from clusterctl.files import arrow
-from clusterctl.files.store.spill import Shelf
+from clusterctl.files.store.spill import SpillList
 
 T = TypeVar("T")
 
@@ -35,8 +35,10 @@ class UsableRows(Blocks):
     ) -> None:
         """With `consume`, pieces are freed as they become blocks, and blocks in the last pass."""
         self.table, self.width, self._consume = shard.table, features.width, consume
-        allowance = self.table.budget.shelf(self.width)
-        self._masks: Shelf[Bools | int] = Shelf(allowance / 8)  # a count, if no row is skipped
+        allowance = self.table.budget.row_allowance(self.width)
+        self._masks: SpillList[Bools | int] = SpillList(
+            allowance / 8
+        )  # a count, if no row is skipped
         self.count, self._weighty, self._gaps = 0, False, np.zeros(self.width)
 
         def convert(piece: Piece) -> tuple[Block, Bools, Floats]:
@@ -46,7 +48,7 @@ class UsableRows(Blocks):
             return Block(rows, counts), usable, gaps
 
         runs = self._noted(shard.pieces.each(convert, consume=consume))
-        self._blocks = _shelved(_evenly(runs, self.width), allowance)
+        self._blocks = _stored(_evenly(runs, self.width), allowance)
         arrow.release()
 
     def __sizeof__(self) -> int:  # which is how Dask weighs what a worker holds
@@ -69,7 +71,7 @@ class UsableRows(Blocks):
 
     def mapped(self, transform: Callable[[Floats], Floats]) -> Self:
         other, blocks = copy(self), self.each(lambda block: block.mapped(transform))
-        other._blocks = _shelved(blocks, self._blocks.allowance)
+        other._blocks = _stored(blocks, self._blocks.allowance)
         return other
 
     def subset(self, kept: Bools) -> Self:
@@ -80,8 +82,8 @@ class UsableRows(Blocks):
             return Block(block.rows[own], block.weights[own])
 
         other, done = copy(self), 0
-        other.count, other._masks = int(kept.sum()), Shelf(self._masks.allowance)
-        other._blocks = _shelved(_evenly(self.each(chosen), self.width), self._blocks.allowance)
+        other.count, other._masks = int(kept.sum()), SpillList(self._masks.allowance)
+        other._blocks = _stored(_evenly(self.each(chosen), self.width), self._blocks.allowance)
         for usable in map(np.copy, self.masks()):
             usable[usable.copy()] = kept[done : (done := done + int(usable.sum()))]
             other._masks.append(usable, len(usable))
@@ -97,11 +99,11 @@ class UsableRows(Blocks):
             yield run
 
 
-def _shelved(blocks: Iterable[Block], allowance: float) -> Shelf[Block]:
-    shelf: Shelf[Block] = Shelf(allowance)
+def _stored(blocks: Iterable[Block], allowance: float) -> SpillList[Block]:
+    stored: SpillList[Block] = SpillList(allowance)
     for block in blocks:
-        shelf.append(block, block.rows.nbytes + block.weights.nbytes)
-    return shelf
+        stored.append(block, block.rows.nbytes + block.weights.nbytes)
+    return stored
 
 
 def _evenly(runs: Iterable[Block], width: int) -> Iterator[Block]:

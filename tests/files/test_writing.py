@@ -20,9 +20,9 @@ from clusterctl.features.dataset import read_dataset
 from clusterctl.features.encoders import Embedding, Number
 from clusterctl.features.features import Features
 from clusterctl.files.write.atomic import atomic_file, check_writable, discard_unfinished
-from clusterctl.files.write.carrying import Carrier
 from clusterctl.files.write.extensions import report_format
 from clusterctl.files.write.folders import atomic_folder
+from clusterctl.files.write.formatter import RowFormatter
 from clusterctl.files.write.reports import write_delimited
 from clusterctl.files.write.rows import apply_model, fill_gaps, write_arrays, write_labelled
 from clusterctl.settings.features import Choosing
@@ -274,9 +274,9 @@ def refilled(desk, content, output, **fills):
         labelling = Labelling(output=str(desk.folder / output))
         numeric = [name for name, fill in fills.items() if fill.dtype != object]
         features = SimpleNamespace(columns=numeric, numeric=numeric, na={})
-        carrier = Carrier.of(table, labelling, features).filling(table, list(fills))
+        formatter = RowFormatter.of(table, labelling, features).filling(table, list(fills))
         (part,) = table.parts(table.names)
-        carrier.output.write([carrier.encode(part, {}, fills)])
+        formatter.output.write([formatter.encode(part, {}, fills)])
     return desk.folder / output
 
 

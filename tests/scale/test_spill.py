@@ -16,7 +16,7 @@ from clusterctl.features.dataset import read_dataset
 from clusterctl.files.read.tables import open_table
 from clusterctl.files.store import spill
 from clusterctl.files.store.budget import LEAST, Budget
-from clusterctl.files.store.spill import Shelf
+from clusterctl.files.store.spill import SpillList
 from clusterctl.files.write.rows import write_labelled
 from clusterctl.settings.features import Choosing
 from clusterctl.settings.reading import Reading
@@ -33,15 +33,15 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 
 def test_a_shelf_gives_back_what_it_was_given():
-    rng, shelf = np.random.default_rng(0), Shelf(1000)
+    rng, kept = np.random.default_rng(0), SpillList(1000)
     values = [{"a": np.asfortranarray(rng.random((n, 3))), "n": n} for n in (5, 0, 70, 1, 999, 0)]
     for value in values:
-        shelf.append(value, value["a"].nbytes)
-    assert 0 < shelf.held <= 1000 < shelf.spilled
-    np.testing.assert_equal(list(shelf), values)
-    for found in shelf.each(lambda value: value["a"].flags, consume=True):
+        kept.append(value, value["a"].nbytes)
+    assert 0 < kept.held <= 1000 < kept.spilled
+    np.testing.assert_equal(list(kept), values)
+    for found in kept.each(lambda value: value["a"].flags, consume=True):
         assert found.f_contiguous and found.aligned and found.writeable
-    assert not len(shelf)
+    assert not len(kept)
 
 
 def test_a_large_sample_is_even_and_has_no_row_twice():
@@ -134,8 +134,8 @@ def open_files():
 
 def test_a_consumed_shelf_gives_its_files_back_as_it_goes(monkeypatch):
     monkeypatch.setattr(spill, "FILE_BYTES", 1000)
-    before, shelf = open_files(), Shelf(0)
+    before, kept = open_files(), SpillList(0)
     for number in range(2000):
-        shelf.append(np.full(200, number), 1600)
-    files = [open_files() - before for _ in shelf.each(len, consume=True)]
+        kept.append(np.full(200, number), 1600)
+    files = [open_files() - before for _ in kept.each(len, consume=True)]
     assert 100 > files[0] > files[1000] > files[-1]

@@ -17,7 +17,7 @@ from clusterctl.files.read.notation import DecimalMark
 from clusterctl.files.read.sources import Source
 from clusterctl.files.read.typed import FEWEST_ROWS, PART_BYTES, TypedFile, part_rows
 from clusterctl.files.store.budget import THREAD, Budget
-from clusterctl.files.store.spill import Shelf
+from clusterctl.files.store.spill import SpillList
 
 SPARK = b"org.apache.spark.version"  # it stores microseconds, so its INT96 times need no check
 LARGEST_PART = 4  # times PART_BYTES, if every row should hold the longest text
@@ -37,7 +37,7 @@ class ParquetFile(TypedFile):
             )
             stored = self._reader(file, metadata=footer).schema_arrow
             super().__init__(source, stored, mark)
-        self._decoder_limit = THREAD + budget.shelf()
+        self._decoder_limit = THREAD + budget.row_allowance()
         self._groups: list[int] | None = None  # unless it is all of them
 
     def cut(self, size: int) -> Iterator[tuple["ParquetFile", int]]:
@@ -103,12 +103,12 @@ class ParquetFile(TypedFile):
                 yield pa.record_batch(columns, names) if others else batches[0]
 
 
-def _spilled(batches: Iterable[pa.RecordBatch]) -> Shelf[pa.RecordBatch]:
-    shelf: Shelf[pa.RecordBatch] = Shelf(0)
+def _spilled(batches: Iterable[pa.RecordBatch]) -> SpillList[pa.RecordBatch]:
+    spilled: SpillList[pa.RecordBatch] = SpillList(0)
     for batch in batches:
-        shelf.append(batch, 1)
+        spilled.append(batch, 1)
     arrow.release()
-    return shelf
+    return spilled
 
 
 def _has_dictionary(kind: pa.DataType) -> bool:

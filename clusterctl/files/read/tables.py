@@ -19,7 +19,7 @@ from clusterctl.files.read.parts import Part
 from clusterctl.files.read.sources import Source, find_sources
 from clusterctl.files.read.typed import HeldTable, TypedFile, exact_type
 from clusterctl.files.store.budget import TABLE_COLUMN, Budget
-from clusterctl.files.store.shards import Here, Shards
+from clusterctl.files.store.shards import LocalShard, Shards
 from clusterctl.settings.reading import DateOrder, Reading
 from clusterctl.text import counted, listed, quoted
 
@@ -46,7 +46,7 @@ class Table:
     @property
     def shards(self) -> Shards["Table"]:
         """The table where its rows are worked on."""
-        return self.remote or Here(self)
+        return self.remote or LocalShard(self)
 
     def shard(self, files: Sequence[File]) -> "Table":
         """Some of its rows, for a worker, whose memory Dask looks after."""

@@ -35,7 +35,7 @@ class Budget:
             )
         return cls(limit, min(threads, max((limit - fixed) // 2 // THREAD, 1)), fixed)
 
-    def shelf(self, width: int = 0) -> float:
+    def row_allowance(self, width: int = 0) -> float:
         """The bytes of one copy of the rows that may stay in memory, beside samples this wide."""
         taken = self.fixed + COMPILER + self.threads * THREAD + width * COLUMN
         return max(self.limit - taken, 0) / ROW_COPIES

@@ -50,7 +50,7 @@ class Shards(ABC, Generic[T]):
 
 
 @dataclass(frozen=True)
-class Here(Shards[T]):
+class LocalShard(Shards[T]):
     """One shard, in this process."""
 
     value: T
@@ -60,7 +60,7 @@ class Here(Shards[T]):
         return 1
 
     def map(self, function: Callable[..., R], *arguments: Sequence[Any]) -> Shards[R]:
-        return Here(*self.fetch(function, *arguments))
+        return LocalShard(*self.fetch(function, *arguments))
 
     def fetch(self, function: Callable[..., R], *arguments: Sequence[Any]) -> list[R]:
         return [function(self.value, *(each for (each,) in arguments))]
@@ -68,7 +68,7 @@ class Here(Shards[T]):
 
 def blocks_of(shards: Shards[Blocks], counts: Sequence[int], width: int) -> Blocks:
     """Consecutive shards of these many rows, as one."""
-    return shards.value if isinstance(shards, Here) else ShardedBlocks(shards, counts, width)
+    return shards.value if isinstance(shards, LocalShard) else ShardedBlocks(shards, counts, width)
 
 
 class ShardedBlocks(Blocks):

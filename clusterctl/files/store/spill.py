@@ -47,7 +47,7 @@ class _Spilled:
     stops: Ints
 
 
-class Shelf(Generic[T]):
+class SpillList(Generic[T]):
     """Values in order, of which the first `allowance` bytes are in memory."""
 
     def __init__(self, allowance: float) -> None:

@@ -23,15 +23,15 @@ from clusterctl.files import arrow
 from clusterctl.files.arrow import Array
 from clusterctl.files.read.parts import Part
 from clusterctl.files.read.tables import Table
-from clusterctl.files.write.carrying import Carrier
-from clusterctl.files.write.delivery import Applied, Results, check_destination, deliver
-from clusterctl.files.write.formats import PREVIEW_ROWS, Encoded, Output
+from clusterctl.files.write.formatter import RowFormatter
+from clusterctl.files.write.output import PREVIEW_ROWS, Encoded, Output
+from clusterctl.files.write.shards import Results, RowTotals, check_destination, write_shards
 from clusterctl.settings.writing import Labelling, Writing
 
 T = TypeVar("T")
 
 __all__ = [
-    "Applied",
+    "RowTotals",
     "apply_model",
     "check_labelling",
     "fill_gaps",
@@ -45,9 +45,9 @@ NEW_CELLS = 1 << 19  # that a thread makes at once, since `proba` has one for ea
 
 def check_labelling(table: Table, labelling: Labelling, suffixes: Sequence[str]) -> None:
     """Refuse before the fit whatever would stop its rows from being written."""
-    carrier = Carrier.of(table, labelling)
-    carrier.check_free(labelling.column + suffix for suffix in suffixes)
-    check_destination(table.shards, carrier.output)
+    formatter = RowFormatter.of(table, labelling)
+    formatter.check_free(labelling.column + suffix for suffix in suffixes)
+    check_destination(table.shards, formatter.output)
 
 
 def write_labelled(
@@ -64,14 +64,14 @@ def write_labelled(
 
     A function uses up the dataset's blocks. It returns the sum of `summarise` over the new columns.
     """
-    carrier = Carrier.of(table, labelling, dataset.features.matched(table), preview=preview)
+    formatter = RowFormatter.of(table, labelling, dataset.features.matched(table), preview=preview)
     arrow.release()
 
     def results(rows: UsableRows) -> Results[Any]:
         chunks = _new_columns(new, rows)
-        return _labelled(carrier, rows.table, rows.masks(), chunks, labelling.column, summarise)
+        return _labelled(formatter, rows.table, rows.masks(), chunks, labelling.column, summarise)
 
-    return deliver(dataset.shards, results, carrier.output, progress, dataset.rows).summary
+    return write_shards(dataset.shards, results, formatter.output, progress, dataset.rows).summary
 
 
 def write_columns(
@@ -85,10 +85,10 @@ def write_columns(
     progress: Progress = silent,
 ) -> None:
     """Write the table, whose parts have `counts` rows, with masked new columns for all of them."""
-    carrier = Carrier.of(table, labelling, features, preview=preview)
+    formatter = RowFormatter.of(table, labelling, features, preview=preview)
     masks = (np.ones(count, bool) for count in counts)
-    results = _labelled(carrier, table, masks, [new], labelling.column, lambda _: ())
-    deliver(table.shards, lambda _: results, carrier.output, progress, sum(counts))
+    results = _labelled(formatter, table, masks, [new], labelling.column, lambda _: ())
+    write_shards(table.shards, lambda _: results, formatter.output, progress, sum(counts))
 
 
 def apply_model(
@@ -100,22 +100,22 @@ def apply_model(
     width: int = 1,
     preview: bool = False,
     progress: Progress = silent,
-) -> Applied[T]:
+) -> RowTotals[T]:
     """Stream the table through `label`, which gives usable rows `width` new cells and a summary."""
     features = features.matched(table)
-    carrier = Carrier.of(table, labelling, features, preview=preview)
+    formatter = RowFormatter.of(table, labelling, features, preview=preview)
 
-    def process(batch: tuple[Part, Floats]) -> tuple[Encoded, Applied[T]]:
+    def process(batch: tuple[Part, Floats]) -> tuple[Encoded, RowTotals[T]]:
         part, (rows, usable, gaps) = batch[0], features.usable(batch[1])
         # With no rows to label, a stand-in shows the new columns' names and types.
         columns, summary = label(rows if len(rows) else np.ones((1, features.width)))
-        account = Applied(
+        account = RowTotals(
             len(usable), len(usable) - len(rows), gaps, summary if len(rows) else None
         )
-        return carrier.encode(part, _spread(columns, usable, labelling.column)), account
+        return formatter.encode(part, _spread(columns, usable, labelling.column)), account
 
-    names = list(dict.fromkeys([*carrier.names, *features.columns]))
-    return _streamed(table, names, features, width, process, carrier.output, progress)
+    names = list(dict.fromkeys([*formatter.names, *features.columns]))
+    return _streamed(table, names, features, width, process, formatter.output, progress)
 
 
 def fill_gaps(
@@ -126,16 +126,16 @@ def fill_gaps(
     *,
     preview: bool = False,
     progress: Progress = silent,
-) -> Applied[int]:
+) -> RowTotals[int]:
     """Stream the table with its features' gaps filled. The summary counts the cells."""
     features = replace(features.matched(table), missing="marginalize", fill=())
     labelling = Labelling(output=writing.output, to=writing.to)
     # A stored type is kept unless the column has gaps, which takes a look at all of them.
     gappy = _gappy(table, features) if table.schema else features.columns
-    carrier = Carrier.of(table, labelling, features, preview=preview).filling(table, gappy)
+    formatter = RowFormatter.of(table, labelling, features, preview=preview).filling(table, gappy)
     encoders = [each for each in features.encoders if each.column in gappy]
 
-    def process(batch: tuple[Part, Floats]) -> tuple[Encoded, Applied[int]]:
+    def process(batch: tuple[Part, Floats]) -> tuple[Encoded, RowTotals[int]]:
         part, rows = batch[0], batch[1].copy()
         gaps = np.isnan(rows)
         if (incomplete := gaps.any(axis=1)).any():
@@ -145,10 +145,10 @@ def fill_gaps(
         filled = {
             each.column: _cells(each.decode(rows[:, spans[each.column]])) for each in encoders
         }
-        account = Applied(len(rows), 0, gaps.sum(axis=0, dtype=np.float64), int(gaps.sum()))
-        return carrier.encode(part, {}, filled), account
+        account = RowTotals(len(rows), 0, gaps.sum(axis=0, dtype=np.float64), int(gaps.sum()))
+        return formatter.encode(part, {}, filled), account
 
-    return _streamed(table, table.names, features, 1, process, carrier.output, progress)
+    return _streamed(table, table.names, features, 1, process, formatter.output, progress)
 
 
 def write_arrays(
@@ -187,10 +187,10 @@ def _streamed(
     names: Sequence[str],
     features: Features,
     width: int,
-    process: Callable[[tuple[Part, Floats]], tuple[Encoded, Applied[T]]],
+    process: Callable[[tuple[Part, Floats]], tuple[Encoded, RowTotals[T]]],
     output: Output,
     progress: Progress,
-) -> Applied[T]:
+) -> RowTotals[T]:
     """Write what `process` makes of each part and its features, which gains `width` cells a row."""
     most = max(NEW_CELLS // width, 1)
 
@@ -203,11 +203,13 @@ def _streamed(
                 own = np.arange(start, min(start + most, len(rows)))
                 yield (part, rows) if len(rows) <= most else (part.only(own), rows[own])
 
-    return deliver(table.shards, lambda own: in_parallel(process, batches(own)), output, progress)
+    return write_shards(
+        table.shards, lambda own: in_parallel(process, batches(own)), output, progress
+    )
 
 
 def _labelled(
-    carrier: Carrier,
+    formatter: RowFormatter,
     table: Table,
     usable: Iterable[Bools],
     chunks: Iterable[Columns],
@@ -220,19 +222,23 @@ def _labelled(
 
     def jobs() -> Iterator[tuple[Part | None, Bools, Columns, bool]]:
         # The labels alone need no second reading, and nor does what follows a preview.
-        parts, done = table.parts(carrier.names), 0
+        parts, done = table.parts(formatter.names), 0
         for mask, columns in zip(masks, shares, strict=True):
-            shown = not carrier.output.preview or done < PREVIEW_ROWS
-            part = next(parts, None) if shown and carrier.names else None
-            if shown and carrier.names and part is None:
-                raise DataError(f"{carrier.label} changed while it was being read")
+            shown = not formatter.output.preview or done < PREVIEW_ROWS
+            part = next(parts, None) if shown and formatter.names else None
+            if shown and formatter.names and part is None:
+                raise DataError(f"{formatter.label} changed while it was being read")
             yield part, mask, columns, shown
             done += len(mask)
 
-    def encode(job: tuple[Part | None, Bools, Columns, bool]) -> tuple[Encoded | None, Applied[T]]:
+    def encode(
+        job: tuple[Part | None, Bools, Columns, bool],
+    ) -> tuple[Encoded | None, RowTotals[T]]:
         part, mask, columns, shown = job
-        account = Applied(len(mask), len(mask) - _length(columns), np.zeros(0), summarise(columns))
-        return carrier.encode(part, _spread(columns, mask, prefix)) if shown else None, account
+        account = RowTotals(
+            len(mask), len(mask) - _length(columns), np.zeros(0), summarise(columns)
+        )
+        return formatter.encode(part, _spread(columns, mask, prefix)) if shown else None, account
 
     return in_parallel(encode, jobs())
 

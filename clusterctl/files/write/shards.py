@@ -15,14 +15,14 @@ from clusterctl.core.progress import Progress, silent
 from clusterctl.files.store.shards import Shards
 from clusterctl.files.write.atomic import check_writable, is_stream
 from clusterctl.files.write.folders import atomic_folder, check_folder
-from clusterctl.files.write.formats import Encoded, Output
+from clusterctl.files.write.output import Encoded, Output
 
 S = TypeVar("S")
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Applied(Generic[T]):
+class RowTotals(Generic[T]):
     """The counts and the summary of some rows. Those of consecutive parts add."""
 
     rows: int
@@ -35,32 +35,32 @@ class Applied(Generic[T]):
         """The share of rows that lacked each feature."""
         return self.gaps / max(self.rows, 1)
 
-    def __add__(self, other: "Applied[T]") -> "Applied[T]":
+    def __add__(self, other: "RowTotals[T]") -> "RowTotals[T]":
         both = [each.summary for each in (self, other) if each.summary is not None]
         summary = add(*both) if len(both) == 2 else next(iter(both), None)
-        return Applied(
+        return RowTotals(
             self.rows + other.rows, self.skipped + other.skipped, self.gaps + other.gaps, summary
         )
 
 
-Results: TypeAlias = Iterable[tuple[Encoded | None, Applied[T]]]  # None is past a preview's end
+Results: TypeAlias = Iterable[tuple[Encoded | None, RowTotals[T]]]  # None is past a preview's end
 
 
 def check_destination(shards: Shards[Any], output: Output) -> None:
-    """Refuse now a path that `deliver` would fail on after the work is done."""
+    """Refuse now a path that `write_shards` would fail on after the work is done."""
     (check_folder if _in_parts(shards, output) else check_writable)(output.path)
 
 
-def deliver(
+def write_shards(
     shards: Shards[S],
     results: Callable[[S], Results[T]],
     output: Output,
     progress: Progress,
     rows: int | None = None,
-) -> Applied[T]:
+) -> RowTotals[T]:
     """Write the results of every shard, in order. `rows` is their total, if it is known."""
 
-    def write_part(shard: S, path: str) -> Applied[T]:
+    def write_part(shard: S, path: str) -> RowTotals[T]:
         return _write(results(shard), replace(output, path=path), silent, None)
 
     if _in_parts(shards, output):
@@ -75,8 +75,10 @@ def _in_parts(shards: Shards[Any], output: Output) -> bool:
     return shards.remote and not is_stream(output.path)
 
 
-def _write(results: Results[T], output: Output, progress: Progress, rows: int | None) -> Applied[T]:
-    total: list[Applied[T]] = []
+def _write(
+    results: Results[T], output: Output, progress: Progress, rows: int | None
+) -> RowTotals[T]:
+    total: list[RowTotals[T]] = []
 
     def parts() -> Iterator[Encoded]:
         for encoded, counts in results:

@@ -20,12 +20,12 @@ from clusterctl.files.read.numbers import read_numbers
 from clusterctl.files.read.parts import Cells, Part
 from clusterctl.files.read.tables import Table
 from clusterctl.files.write.filling import EXACT_BELOW, Fill, filled_rows, units, widened, with_fill
-from clusterctl.files.write.formats import Encoded, Output
+from clusterctl.files.write.output import Encoded, Output
 from clusterctl.settings.writing import Labelling
 
 
 @dataclass(frozen=True)
-class Carrier:
+class RowFormatter:
     """Which of a table's columns are written, and how."""
 
     label: str
@@ -44,8 +44,8 @@ class Carrier:
         features: Features | None = None,
         *,
         preview: bool = False,
-    ) -> "Carrier":
-        """The carrier that the options ask for."""
+    ) -> "RowFormatter":
+        """The formatter that the options ask for."""
         output, names = Output.of(labelling, table, preview=preview), table.names
         if labelling.keep or labelling.labels_only:
             names = tuple(table.find.select(labelling.keep, "--keep"))
@@ -64,8 +64,8 @@ class Carrier:
                 "Name the new one with --name, or use --keep or --labels-only"
             )
 
-    def filling(self, table: Table, names: Sequence[str]) -> "Carrier":
-        """The carrier for filling these columns, which takes a look at how they are written."""
+    def filling(self, table: Table, names: Sequence[str]) -> "RowFormatter":
+        """The formatter for filling these columns, which takes a look at how they are written."""
         numeric = {name: self.numeric[name] for name in names if name in self.numeric}
         return replace(self, schema=widened(table, numeric), units=units(table, numeric))
 
