@@ -1,19 +1,16 @@
 """New rows, as a saved model of any kind sees them."""
 
-from collections.abc import Sequence
-
 from matplotlib.figure import Figure
 
 from clusterctl.core.arrays import Columns, Floats
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.model import Model
 from clusterctl.plots.mixture import new_rows, probability
+from clusterctl.plots.plane import Names
 from clusterctl.plots.scatter import clusters
 
 
-def applied_picture(
-    model: Model, rows: Floats, names: Sequence[str], new: Columns, total: int
-) -> Figure:
+def applied_picture(model: Model, rows: Floats, names: Names, new: Columns, total: int) -> Figure:
     """n × d rows, sampled from `total`, showing the `new` columns that they were given."""
     outliers = new.get("_outlier")
     if isinstance(model, Mixture):

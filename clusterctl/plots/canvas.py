@@ -51,6 +51,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.formatter.limits": (-5, 9),
+    "date.converter": "concise",
     "grid.color": "#ececec",
     "xtick.color": GREY,
     "ytick.color": GREY,

@@ -12,9 +12,9 @@ from matplotlib.ticker import PercentFormatter
 from clusterctl.core.arrays import Floats
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.plots.canvas import INK, color, colors, new_figure, plain_ticks, whole_ticks
-from clusterctl.plots.mixture import histogram
+from clusterctl.plots.mixture import has_categories, histogram
 from clusterctl.plots.mixture.gaussians import Gaussians
-from clusterctl.plots.plane import Plane
+from clusterctl.plots.plane import Names, Plane
 from clusterctl.plots.scatter import Dots, inside
 
 MOST_PANELS = 16
@@ -24,7 +24,7 @@ MOST_MARKED = 60  # points on a curve
 
 
 def steps(
-    models: Sequence[Mixture], log_likelihoods: Sequence[float], rows: Floats, names: Sequence[str]
+    models: Sequence[Mixture], log_likelihoods: Sequence[float], rows: Floats, names: Names
 ) -> Figure:
     """The start and each later model among n × d rows, with the path that the centres took."""
     shown = _spread_out(len(models))
@@ -34,19 +34,23 @@ def steps(
     figure = new_figure("EM, step by step", size)
     plane = Plane.of(rows, names, models[-1].predict(rows))
     dots = Dots.of(plane, rows, most=PANEL_DOTS)
-    paths = np.stack([plane.points(model.means) for model in models], axis=1)
     for place, step in enumerate(shown):
         axes = figure.add_subplot(down, across, place + 1)
         dots.frame(axes)
-        _panel(axes, models[step], rows, dots, paths[:, : step + 1])
+        if has_categories(names):
+            dots.draw(axes, colors(models[step].predict(rows[dots.chosen])), scale=0.3)
+        else:
+            _panel(axes, models[: step + 1], rows, dots)
         axes.set(xlabel="", ylabel="")
         axes.set_title(f"Iteration {step}" if step else "Start", color=INK, fontsize=9.5)
         axes.set_title(f"log L {log_likelihoods[step]:,.1f}", loc="right", fontsize=8)
         axes.locator_params(nbins=4)
         axes.tick_params(labelsize=8, labelleft=place % across == 0)
         axes.tick_params(labelbottom=place + across >= len(shown))
-    figure.supxlabel(plane.x_label, fontsize=10)
-    figure.supylabel(plane.y_label or "Density", fontsize=10, ma="center")
+    figure.supxlabel(plane.titles[0], fontsize=10)
+    figure.supylabel(
+        plane.titles[1] or "Density" * (not has_categories(names)), fontsize=10, ma="center"
+    )
     return figure
 
 
@@ -82,8 +86,9 @@ def _spread_out(count: int) -> list[int]:
     return [int(step) for step in np.maximum(spaced, places)]
 
 
-def _panel(axes: Axes, model: Mixture, rows: Floats, dots: Dots, paths: Floats) -> None:
-    """One model, with the k × steps × 2 places where its centres have been."""
+def _panel(axes: Axes, models: Sequence[Mixture], rows: Floats, dots: Dots) -> None:
+    """The last of these models, with the paths that its centres have taken."""
+    model, paths = models[-1], np.stack([dots.plane.points(each.means) for each in models], axis=1)
     gaussians = Gaussians.of(model, dots.plane)
     if dots.plane.is_strip:
         histogram(axes, rows[:, 0])

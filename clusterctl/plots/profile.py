@@ -16,8 +16,12 @@ from clusterctl.core.profile.groups import Groups
 from clusterctl.core.profile.segments import Profile
 from clusterctl.core.profile.variables import Variables
 from clusterctl.core.profile.wording import percent, readable
+from clusterctl.errors import DataError
+from clusterctl.features.encoders import Category, Embedding, Encoder, Number
+from clusterctl.features.features import Features
 from clusterctl.plots.canvas import INK, MUTED, colors, new_axes, new_figure, plain
 from clusterctl.plots.plane import sample_size
+from clusterctl.plots.plane.axis import MOST_LEVELS
 from clusterctl.plots.scatter import clusters
 
 MOST_CLUSTERS = 20
@@ -91,24 +95,31 @@ def _heat_map(profile: Profile, groups: list[int], lines: list[Line], title: str
 
 def rows(profile: Profile, variables: Variables, groups: Groups, labels: Ints) -> Figure:
     """The rows as dots: in the embedding, or else by their numbers and their leading categories."""
-    chosen = np.sort(groups.rows)
+    chosen, encoders = np.sort(groups.rows), list[Encoder]()
     if variables.embeddings:
         name, read = next(iter(variables.embeddings.items()))
-        size = min(len(chosen), sample_size(read(chosen[:1]).shape[1]))
+        encoders = [Embedding(column=name, length=read(chosen[:1]).shape[1])]
+        size = min(len(chosen), sample_size(encoders[0].width))
         chosen = np.sort(np.random.default_rng(0).choice(chosen, size, replace=False))
-        columns = {f"{name}[{at}]": column for at, column in enumerate(read(chosen).T)}
+        cells = read(chosen)
     else:
-        columns = {name: column[chosen] for name, column in variables.numbers.items()}
-        values = (value for segment in profile.segments[:MOST_CLUSTERS] for value in segment.values)
-        for value in values if len(columns) < 2 else ():
-            text = variables.categories[value.column]
-            has = text.codes[chosen] == text.values.index(value.value)
-            columns[f"{value.column}: {value.value}"] = has.astype(np.float64)
-    columns = columns or {"no column": np.zeros(len(chosen))}
+        leading = {value.column for each in profile.segments for value in each.values[:2]}
+        texts = [
+            c
+            for c in variables.categories.values()
+            if c.name in leading and len(c.values) <= MOST_LEVELS
+        ]
+        texts = texts * (len(variables.numbers) != 2)  # two numbers are best seen as they are
+        encoders += [Number(column=name) for name in variables.numbers]
+        encoders += [Category(column=c.name, levels=tuple(c.values), one_hot=False) for c in texts]
+        if not encoders:
+            raise DataError("no column can be drawn as dots: use --plot-kind heatmap")
+        codes = (np.where(each.codes < 0, np.nan, each.codes) for each in texts)
+        cells = np.array([column[chosen] for column in (*variables.numbers.values(), *codes)]).T
     return clusters(
-        np.array(list(columns.values())).T,
+        cells,
         labels[chosen],
-        list(columns),
+        Features(tuple(encoders)),
         title="The rows, by cluster",
         cluster_names={s.cluster: s.title for s in profile.segments if s.cluster >= 0},
         total=len(groups.rows),

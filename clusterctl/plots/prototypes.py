@@ -14,7 +14,7 @@ from clusterctl.core.arrays import NOISE, Floats, Ints
 from clusterctl.core.lvq import Lvq
 from clusterctl.plots.canvas import INK, color, colors, new_axes, plain
 from clusterctl.plots.legend import MOST_IN_LEGEND, key, side_legend
-from clusterctl.plots.plane import Plane
+from clusterctl.plots.plane import Names, Plane
 from clusterctl.plots.scatter import MOST_NUMBERED, Dots, inside
 
 PIXELS = 500  # along each side of the regions
@@ -27,7 +27,7 @@ def prototypes(
     rows: Floats,
     classes: Ints,
     class_names: Sequence[str],
-    names: Sequence[str],
+    names: Names,
     *,
     title: str = "",
 ) -> Figure:

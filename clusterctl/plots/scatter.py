@@ -5,7 +5,7 @@ with the rows. Dots are rasterised, which keeps SVG and PDF files small. Cluster
 numbers, so that colour is never the only cue.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,7 @@ from matplotlib.lines import Line2D
 from clusterctl.core.arrays import NOISE, Bools, Floats, Ints
 from clusterctl.plots.canvas import ALERT, INK, color, colors, new_axes
 from clusterctl.plots.legend import MOST_IN_LEGEND, cluster_legend, key
-from clusterctl.plots.plane import Plane
+from clusterctl.plots.plane import Names, Plane
 
 MOST_DOTS = 40_000
 FEWEST_OF_A_CLUSTER = 20
@@ -29,7 +29,7 @@ ROOM = 0.035  # that a number needs, as a share of the axes
 def clusters(
     rows: Floats,
     labels: Ints,
-    names: Sequence[str],
+    names: Names,
     *,
     centers: Floats | None = None,
     title: str = "",
@@ -45,7 +45,7 @@ def clusters(
     dots.frame(axes)
     dots.draw(axes, dots.colors)
     numbers, sizes = np.unique(labels, return_counts=True)
-    numbered, places = _middles(dots.points, dots.labels)
+    numbered, places = middles(dots.points, dots.labels)
     if centers is not None:
         mark_centers(axes, plane.points(centers))
         if len(centers) == len(numbers) and NOISE not in numbers:
@@ -108,6 +108,7 @@ class Dots:
             f"A sample of {drawn:,} of the {self.total:,} rows"
             if drawn < self.total
             else f"{self.total:,} {'row' if self.total == 1 else 'rows'}",
+            "dots are jittered" if self.plane.jitter[: 2 - self.plane.is_strip].any() else "",
             "those with gaps are not drawn" if self.undrawn else "",
             f"{far:,} far out, drawn on the edge" if far else "",
         ]
@@ -167,7 +168,7 @@ def number_clusters(axes: Axes, numbers: Ints, points: Floats) -> None:
         )
 
 
-def _middles(points: Floats, labels: Ints) -> tuple[Ints, Floats]:
+def middles(points: Floats, labels: Ints) -> tuple[Ints, Floats]:
     """The clusters, and the dot nearest each one's median: a ring's median is not on the ring."""
     numbers = np.unique(labels[labels != NOISE])[:MOST_NUMBERED]
     middles = np.empty((len(numbers), 2))

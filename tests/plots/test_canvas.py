@@ -9,7 +9,8 @@ import pytest
 
 from clusterctl.plots import canvas, scatter
 from clusterctl.plots.legend import MOST_IN_LEGEND
-from clusterctl.plots.plane import Plane, limits
+from clusterctl.plots.plane import Plane
+from clusterctl.plots.plane.axis import limits
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -125,7 +126,7 @@ def test_a_projection_ignores_units_and_maps_covariances_like_rows():
 def test_without_clusters_a_projection_is_the_principal_components(width):
     rows, _ = blobs(30, width)
     left, lengths, _ = np.linalg.svd((rows - rows.mean(0)) / rows.std(0), full_matrices=False)
-    points = Plane.of(rows, ["x"] * width).points(rows)
+    points = Plane.of(rows, [f"x{at}" for at in range(width)]).points(rows)
     np.testing.assert_allclose(np.abs(points), np.abs(left * lengths)[:, :2], atol=1e-6)
 
 
@@ -147,7 +148,7 @@ def test_a_projection_shows_the_clusters_however_loud_the_other_columns():
 def test_a_map_has_longitude_across_and_is_whole_at_the_date_line():
     fiji = np.array([[-17.0, 179.0], [-16.0, -179.0]])
     plane = Plane.of(fiji, ["latitude", "longitude"], geographic=True)
-    assert plane.x_label == "longitude"
+    assert plane.titles[0] == "longitude"
     assert np.diff(plane.points(fiji), axis=0).tolist() == [[2, 1]]
 
 

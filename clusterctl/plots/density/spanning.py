@@ -1,7 +1,5 @@
 """The spanning tree over the rows: edges within a cluster in its colour, and the others in grey."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
@@ -12,13 +10,13 @@ from clusterctl.core.hdbscan.model import Hdbscan
 from clusterctl.core.hierarchy.merges import Links
 from clusterctl.plots.canvas import INK, colors, new_axes
 from clusterctl.plots.legend import cluster_legend, key
-from clusterctl.plots.plane import Plane
+from clusterctl.plots.plane import Names, Plane
 from clusterctl.plots.scatter import Dots, inside
 
 MOST_EDGES = 30_000
 
 
-def spanning_tree(model: Hdbscan, edges: Links, names: Sequence[str], *, title: str = "") -> Figure:
+def spanning_tree(model: Hdbscan, edges: Links, names: Names, *, title: str = "") -> Figure:
     """The ascending edges between the model's rows. Of a large tree, the longest are drawn."""
     rows, labels = model.scaling.undo(model.rows), np.append(model.clusters, NOISE)[model.groups]
     plane = Plane.of(rows, names, labels, geographic=model.metric.name == "haversine")

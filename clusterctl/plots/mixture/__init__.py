@@ -1,9 +1,8 @@
 """Pictures of a fitted mixture among rows: its density, its probabilities, and how new rows fall.
 
 Rows are n × d, in the model's units, and may have gaps. They may be a sample of `total` rows.
+With categories, the components are not Gaussian in any plane, so only the rows are drawn.
 """
-
-from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,11 +13,19 @@ from matplotlib.lines import Line2D
 
 from clusterctl.core.arrays import Bools, Floats
 from clusterctl.core.mixture.model import Mixture
+from clusterctl.features.features import Features
 from clusterctl.plots.canvas import INK, MUTED, color, new_axes
 from clusterctl.plots.legend import cluster_legend, key
 from clusterctl.plots.mixture.gaussians import CONTOUR_COLOR, ELLIPSE_MASS, Gaussians
-from clusterctl.plots.plane import Plane, sample_size
-from clusterctl.plots.scatter import Dots, mark_centers, number_clusters, ring_outliers
+from clusterctl.plots.plane import Names, Plane, sample_size
+from clusterctl.plots.scatter import (
+    Dots,
+    clusters,
+    mark_centers,
+    middles,
+    number_clusters,
+    ring_outliers,
+)
 
 BARS = "#dcdcdc"
 MOST_BARS = 100
@@ -31,14 +38,16 @@ CERTAINTY_COLORS = LinearSegmentedColormap.from_list(
 def contours(
     model: Mixture,
     rows: Floats,
-    names: Sequence[str],
+    names: Names,
     *,
     weights: Floats | None = None,
     total: int | None = None,
 ) -> Figure:
     """Density contours, centres and ellipses over the rows; for one column, curves over bars."""
-    figure, axes = new_axes(_name(model))
     labels = model.predict(rows)
+    if has_categories(names):
+        return clusters(rows, labels, names, title=_name(model, names), total=total)
+    figure, axes = new_axes(_name(model, names))
     dots = Dots.of(Plane.of(rows, names, labels), rows, labels, total=total)
     marks = _draw_over_rows(axes, model, dots, rows, weights)
     cluster_legend(axes, model.clusters, model.weights, extra=marks)
@@ -48,15 +57,18 @@ def contours(
 def new_rows(
     model: Mixture,
     rows: Floats,
-    names: Sequence[str],
+    names: Names,
     *,
     outliers: Bools | None = None,
     total: int | None = None,
 ) -> Figure:
     """Rows over the fitted density, with `outliers` ringed. The view is the model's, not theirs."""
-    figure, axes = new_axes(f"{_name(model)}, with new rows")
+    title, labels = f"{_name(model, names)}, with new rows", model.predict(rows)
+    if has_categories(names):
+        return clusters(rows, labels, names, title=title, outliers=outliers, total=total)
+    figure, axes = new_axes(title)
     drawn, sources = model.sample(min(5000, sample_size(model.width)), seed=0)
-    plane, labels = Plane.of(drawn, names, sources), model.predict(rows)
+    plane = Plane.of(drawn, names, sources)
     marks = _draw_over_rows(axes, model, Dots.of(plane, rows, labels, total=total), rows)
     if outliers is not None:
         marks.append(ring_outliers(axes, plane.points(rows[outliers])))
@@ -65,29 +77,33 @@ def new_rows(
     return figure
 
 
-def probability(
-    model: Mixture, rows: Floats, names: Sequence[str], *, total: int | None = None
-) -> Figure:
+def probability(model: Mixture, rows: Floats, names: Names, *, total: int | None = None) -> Figure:
     """Rows coloured by the probability of their own cluster; for one column, each one's curve."""
-    figure, axes = new_axes(f"{_name(model)}: how sure each label is")
-    plane = Plane.of(rows, names, model.predict(rows))
-    gaussians, dots = Gaussians.of(model, plane), Dots.of(plane, rows, total=total)
-    dots.frame(axes, around=gaussians.outlines(FRAMED_MASS))
+    figure, axes = new_axes(f"{_name(model, names)}: how sure each label is")
+    labels = model.predict(rows)
+    plane = Plane.of(rows, names, labels)
+    dots = Dots.of(plane, rows, total=total)
     certainty = model.proba(rows[dots.chosen]).max(axis=1)
-    places = gaussians.centers.copy()
-    if plane.is_strip:
-        dots.points[:, 1], places[:, 1] = certainty, model.proba(model.means).diagonal()
-        _probability_curves(axes, model, gaussians.abscissas(axes))
+    if has_categories(names):
+        dots.frame(axes)
+        numbers, places = middles(dots.points, labels[dots.chosen])
     else:
-        outlines = list(gaussians.outlines())
-        axes.add_collection(LineCollection(outlines, colors=MUTED, lw=0.8, ls="dashed"))
-        mark_centers(axes, places)
+        gaussians = Gaussians.of(model, plane)
+        dots.frame(axes, around=gaussians.outlines(FRAMED_MASS))
+        numbers, places = gaussians.clusters, gaussians.centers.copy()
+        if plane.is_strip:
+            dots.points[:, 1], places[:, 1] = certainty, model.proba(model.means).diagonal()
+            _probability_curves(axes, model, gaussians.abscissas(axes))
+        else:
+            outlines = list(gaussians.outlines())
+            axes.add_collection(LineCollection(outlines, colors=MUTED, lw=0.8, ls="dashed"))
+            mark_centers(axes, places)
     lowest = min(0.5, certainty.min(initial=1.0))
     drawn = dots.draw(
         axes, certainty, cmap=CERTAINTY_COLORS, vmin=lowest, vmax=1.0, alpha=1.0, zorder=2
     )
     figure.colorbar(drawn, label="Probability of the row's own cluster", shrink=0.7, aspect=28)
-    number_clusters(axes, model.clusters, places)
+    number_clusters(axes, numbers, places)
     return figure
 
 
@@ -110,7 +126,14 @@ def histogram(axes: Axes, values: Floats, weights: Floats | None = None) -> None
     axes.autoscale(axis="y")
 
 
-def _name(model: Mixture) -> str:
+def has_categories(names: Names) -> bool:
+    """Whether some columns are codes, which a mixture models by their shares."""
+    return isinstance(names, Features) and bool(names.levels)
+
+
+def _name(model: Mixture, names: Names) -> str:
+    if has_categories(names):
+        return f"Mixture with categories (k = {len(model.clusters)})"
     return f"Gaussian mixture ({model.covariance}, k = {len(model.clusters)})"
 
 
@@ -142,6 +165,6 @@ def _draw_over_rows(
 
 
 def _probability_curves(axes: Axes, model: Mixture, x: Floats) -> None:
-    for number, curve in zip(model.clusters, model.proba(x[:, None]).T, strict=True):
+    for number, curve in zip(model.clusters, model.proba(x[:, None]).T, strict=False):
         axes.plot(x, curve, color=color(number), linewidth=1.4, zorder=1)
     axes.set(ylim=(0, 1.1), yticks=np.linspace(0, 1, 5), ylabel="Probability of each cluster")
