@@ -1,7 +1,8 @@
-"""The profile page in Chromium: markup and CJK stay text, and nothing is fetched."""
+"""The profile page in Chromium: markup and CJK stay text, nothing is fetched, and it prints."""
 
 import csv
 import os
+import re
 import shutil
 import subprocess
 from collections import Counter
@@ -29,7 +30,7 @@ class Document(HTMLParser):
         self.texts.add(text)
 
 
-def browse(page):
+def browse(page, *more):
     """The document after loading, and what the page wrote to the browser's console."""
     browser = shutil.which("chromium") or shutil.which("chromium-browser")
     assert browser, "this test needs chromium on the PATH"
@@ -37,7 +38,11 @@ def browse(page):
     flags += [f"--disable-{each}" for each in QUIET] + [f"--user-data-dir={page.parent}/browser"]
     flags += ["--no-sandbox"] if os.geteuid() == 0 else []  # it refuses to start as root otherwise
     done = subprocess.run(
-        [browser, *flags, page.as_uri()], capture_output=True, text=True, check=True, timeout=300
+        [browser, *flags, *more, page.as_uri()],
+        capture_output=True,
+        text=True,
+        check=True,
+        timeout=300,
     )
     return Document(done.stdout), [line for line in done.stderr.splitlines() if "CONSOLE" in line]
 
@@ -54,3 +59,15 @@ def test_users_text_stays_text_and_nothing_is_fetched(cli, tmp_path):
     assert "ran" not in document.texts
     assert all(address.startswith(("#", "data:")) for address in document.addresses)
     assert not console
+
+
+def test_the_summary_of_ten_clusters_prints_on_one_page(data, cli, tmp_path):
+    telco = data.path("tables/telco_churn.csv")
+    labelled = cli("kmeans", telco, "-k", 10, "--categorical", "auto", "-x", "Churn").raw
+    options = "--outcome", "Churn", "--value", "MonthlyCharges", "--title", "Who leaves"
+    cli("profile", *options, "-o", "report.html", stdin=labelled)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    first = page.replace("</style>", "body > :not(.first) { display: none }</style>")
+    (tmp_path / "first.html").write_text(first, encoding="utf-8")
+    browse(tmp_path / "first.html", f"--print-to-pdf={tmp_path}/first.pdf")
+    assert len(re.findall(rb"/Type /Page\b", (tmp_path / "first.pdf").read_bytes())) == 1

@@ -8,22 +8,26 @@ from clusterctl.core.profile.wording import NO, YES, short, spoken
 from clusterctl.core.profile.words import CommonWord
 
 LETTERS = 48  # of a name, unless it needs more to be distinct
-MOST_TERMS = 4
+NEGLIGIBLE = 0.05  # of the table's mean, for a group that is mostly zero to be said to have none
 
 
 def distinct_names(groups: Sequence[Sequence[Finding]], labels: Sequence[str]) -> list[str]:
-    """A name from each group's strongest findings. Groups that would share one get longer ones."""
-    ranked = list(map(_ranked, groups))
+    """A name from each group's strongest findings, ending in one of its own if it has namesakes."""
+    ranked = list(map(clearest_first, groups))
     terms = [list(dict.fromkeys(map(_term, findings))) for findings in ranked]
-    counts = list(map(_enough, ranked))
-    for _ in range(MOST_TERMS):
-        keys = [frozenset(own[:count]) for own, count in zip(terms, counts, strict=True)]
-        uses = Counter(keys)
-        counts = [min(n + (uses[key] > 1), MOST_TERMS) for n, key in zip(counts, keys, strict=True)]
-    names = [", ".join(own[:n]) or "average" for own, n in zip(terms, counts, strict=True)]
+    chosen = [own[: _enough(findings)] for own, findings in zip(terms, ranked, strict=True)]
+    keys = list(map(frozenset, chosen))
+    for at, key in enumerate(keys):
+        rivals = [
+            terms[other] for other, theirs in enumerate(keys) if theirs == key and other != at
+        ]
+        if rivals and (own := [t for t in terms[at] if not any(t in each for each in rivals)]):
+            chosen[at] = [*chosen[at][: max(len(key) - 1, 1)], own[0]]
+    uses = Counter(map(frozenset, chosen))
+    names = [", ".join(own) or "average" for own in chosen]
     return [
-        name[:1].upper() + name[1:] + (f" ({label})" if uses[key] > 1 else "")
-        for name, key, label in zip(names, keys, labels, strict=True)
+        name[:1].upper() + name[1:] + (f" ({label})" if uses[frozenset(own)] > 1 else "")
+        for name, own, label in zip(names, chosen, labels, strict=True)
     ]
 
 
@@ -37,7 +41,10 @@ def phrase(finding: Finding) -> str:
     if finding.is_flag:
         words = column if finding.direction == "high" else _negated(column)
         return f"often {words}" if _is_vague(finding) else words
-    if finding.direction == "low" and finding.within[3:] == (0, 0, 0):
+    if (
+        finding.within[3:] == (0, 0, 0)
+        and 0 <= finding.within.mean < NEGLIGIBLE * finding.overall.mean
+    ):
         return f"no {column}"
     return f"{finding.direction} {column}"
 
@@ -63,7 +70,7 @@ def _negated(name: str) -> str:
     return f"{'no' if is_noun else 'not'} {name}"
 
 
-def _ranked(findings: Sequence[Finding]) -> list[Finding]:
+def clearest_first(findings: Sequence[Finding]) -> list[Finding]:
     """Vague findings go last, and so does `high online spend` after `high spend`."""
     clear = sorted(findings, key=_is_vague)
     words = [set(phrase(each).split()) for each in clear]

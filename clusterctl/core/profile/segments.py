@@ -52,15 +52,11 @@ class Segment:
         return list(merge(*kinds, key=lambda each: -each.strength))
 
     @property
-    def leading(self) -> list[Finding]:
-        """The first few findings, less any that are weak beside the first."""
-        first = self.findings[:HEADLINE_TERMS]
-        return [each for each in first if each.strength >= first[0].strength / 3]
-
-    @property
     def headline(self) -> str:
-        """Its leading findings in a few words, such as `high income, low age`."""
-        return ", ".join(each.words for each in self.leading) or "nothing sets it apart"
+        """Its strongest findings in a few words, such as `high income, low age`."""
+        first = self.findings[:HEADLINE_TERMS]
+        strong = [each.words for each in first if each.strength >= first[0].strength / 3]
+        return ", ".join(strong) or "nothing sets it apart"
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,8 @@ def readable(value: float, spread: float = math.inf, usual: float = 0.0) -> str:
     finest = min(size, math.floor(math.log10(3 * spread))) if 0 < spread < math.inf else size
     if not -5 < size < 13:
         return f"{value:.{min(size - finest + 3, 17)}g}"
-    text = f"{value:z{',' if size > 3 else ''}.{min(max(2 - finest, 0), 16 - size)}f}"
+    comma = "," if size > 3 or spread > 100 else ""  # a year has none
+    text = f"{value:z{comma}.{min(max(2 - finest, 0), 16 - size)}f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 

@@ -1,7 +1,7 @@
 """The words of a free-text column that set each group apart.
 
-A word is counted once in a text, and tested as a category is. Common words such as "the" need no
-list, since no group has them twice as often as the others. Only the sample's texts are read.
+A word is counted once in a text, and tested as a category is. In any language, the commonest words
+drop out because no group has them twice as often as the others. Only the sample's texts are read.
 """
 
 import re
@@ -24,6 +24,13 @@ MARKS = "\u0300-\u036f\u0900-\u0963\u0980-\u0eff"  # accents and vowel signs, wh
 WORD = re.compile(
     rf"(?=([{UNSPACED}]{{2}}))|([^\W\d_{UNSPACED}](?:['\u2019]?[^\W_{UNSPACED}]|[{MARKS}])+)"
 )
+# Short texts on one topic share their grammar too, so these can pass the test and say nothing.
+FUNCTION_WORDS = """
+    about am an and any are as at be been but by can could did do does for from get got had has have
+    he her his how i'm if in into is it it's its me my of on or our she should so than that the
+    their them there these they this to was we were what when where which who why will with would
+    you your
+"""
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,9 @@ def words_of(text: str) -> set[str]:
 def common_words(column: str, texts: Sequence[set[str]], sample: Groups) -> list[list[CommonValue]]:
     """For each of the k groups, the words of the sample's texts that mark it, surest first."""
     totals = Counter(chain.from_iterable(texts))
-    vocabulary = sorted(totals, key=lambda word: (-totals[word], word))[:MOST_WORDS]
+    vocabulary = sorted(
+        totals.keys() - set(FUNCTION_WORDS.split()), key=lambda word: (-totals[word], word)
+    )[:MOST_WORDS]
     position = {word: at for at, word in enumerate(vocabulary)}
     counts = np.zeros((len(sample.sizes), len(vocabulary)), np.int64)
     for group, row in enumerate(counts):

@@ -8,7 +8,7 @@ from clusterctl.cli.screen import screen
 from clusterctl.core.arrays import NOISE
 from clusterctl.core.profile import wording
 from clusterctl.core.profile.findings import Finding, Trait, large_share
-from clusterctl.core.profile.names import category
+from clusterctl.core.profile.names import category, clearest_first
 from clusterctl.core.profile.outcomes import Estimate
 from clusterctl.core.profile.segments import Segment
 from clusterctl.core.profile.wording import percent, short, spoken
@@ -19,6 +19,7 @@ from clusterctl.text import Grid, counted, readable
 
 FIRST_PAGE_SEGMENTS = 10
 FIRST_PAGE_FIGURES = 3  # outcomes and the value
+CLAUSES = 3
 TYPICAL_ROW_LETTERS = 105
 
 
@@ -33,7 +34,7 @@ def as_page(
         Section(
             segment=segment,
             color=color(segment.cluster),
-            summary=list(map(_clause, segment.leading)),
+            summary=list(map(_clause, clearest_first(segment.findings)[:CLAUSES])),
             figures=_figures(study, segment)[:FIRST_PAGE_FIGURES],
             findings=grids.findings(segment),
             outcomes=grids.outcomes(segment),
@@ -52,7 +53,9 @@ def as_page(
             title=study.settings.title,
             extent=f"{counted(count, noun)} in {counted(profile.rows, 'row')}",
             noun=noun,
-            source=study.table.label.rpartition("/")[2],
+            source=""
+            if study.table.files[0].source.piped
+            else study.table.label.rpartition("/")[2],
             verdict=verdict,
             leading=[sections[at] for at in profile.largest(FIRST_PAGE_SEGMENTS)],
             sections=sections,
