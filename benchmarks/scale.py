@@ -21,9 +21,9 @@ from pyarrow import parquet
 from benchmarks.data import FOLDER
 from benchmarks.harness import ROOT
 from benchmarks.peers import best_of
-from clusterctl.core.mixture.climb import Pace
-from clusterctl.core.mixture.em import Run, advance
-from clusterctl.core.mixture.layout import packed
+from clusterctl.core.mixture.components import Components
+from clusterctl.core.mixture.em.iteration import Stopping
+from clusterctl.core.mixture.em.run import Run, advance
 from clusterctl.features.dataset import read_dataset
 from clusterctl.files.read.tables import open_table
 from clusterctl.files.store.budget import Budget
@@ -85,8 +85,8 @@ def memory(rows):
 def em_pass(blocks, k):
     """A function that makes one full-covariance pass."""
     means, shapes = blocks.sample(k, seed=0).rows, np.array([np.eye(WIDTH) + 0.5] * k)
-    run = Run.at(packed(np.ones(k), means, shapes), "VVV", np.full(WIDTH, 1e-8))
-    return partial(advance, blocks, [run], Pace(0.0, 1))
+    run = Run.at(Components.of(np.ones(k), means, shapes), "VVV", np.full(WIDTH, 1e-8))
+    return partial(advance, blocks, [run], Stopping(0.0, 1))
 
 
 def passes(rows):

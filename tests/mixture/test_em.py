@@ -8,9 +8,9 @@ import pytest
 from scipy.special import softmax
 from sklearn.mixture import GaussianMixture
 
-from clusterctl.core.mixture.layout import packed
-from clusterctl.core.mixture.matrices import cholesky, exceeds, invert_lower
-from clusterctl.core.mixture.maximisation import Family, maximise
+from clusterctl.core.mixture.components import Components
+from clusterctl.core.mixture.em.matrices import cholesky, exceeds, invert_lower
+from clusterctl.core.mixture.em.maximisation import Family, maximise
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.shapes import along_columns, parameter_count
 from clusterctl.settings.mixture import ALIASES, SHAPES
@@ -23,7 +23,7 @@ ITERATIVE = ("VEI", "VEE", "EVE", "VVE", "VEV")
 def unit_start(centres, shape="VVV"):
     k, d = centres.shape
     covariances = np.ones((k, d)) if along_columns(shape) else np.array([np.eye(d)] * k)
-    return Mixture.of(packed(np.ones(k), centres, covariances), shape)
+    return Mixture.of(Components.of(np.ones(k), centres, covariances), shape)
 
 
 @pytest.mark.filterwarnings("ignore:Best performing")
@@ -57,7 +57,7 @@ def test_m_step_matches_mclust_or_beats_its_iterations(shape):
     scatters = np.array([np.cov(rows.T, aweights=own, bias=True) for own in shares.T])
     held = np.diagonal(scatters, axis1=1, axis2=2) if along_columns(shape) else scatters
     family = Family.of(shape, np.full(3, 1e-10))
-    moments = packed(sizes, shares.T @ rows / sizes[:, None], held)
+    moments = Components.of(sizes, shares.T @ rows / sizes[:, None], held)
     ours = Mixture.of(maximise(moments, family, family.blank_axes(3)), shape).full_covariances
     theirs = np.reshape(MCLUST[shape]["covariances"], (3, 3, 3))
 
@@ -138,7 +138,7 @@ def test_factors_and_inverses_are_lapacks(width):
 def test_a_wide_singular_scatter_gets_the_likelihood_of_clipping():
     rows, floor = np.random.default_rng(0).normal(size=(20, 40)), np.full(40, 1e-8)
     scatter, family = np.cov(rows.T, bias=True), Family.of("VVV", floor)
-    moments = packed(np.ones(1), rows.mean(axis=0)[None], scatter[None])
+    moments = Components.of(np.ones(1), rows.mean(axis=0)[None], scatter[None])
     model = Mixture.of(maximise(moments, family, family.blank_axes(1)), "VVV")
     lengths = np.linalg.eigvalsh(scatter)
     clipped = -(np.log(2 * np.pi * lengths.clip(1e-8)) + lengths / lengths.clip(1e-8)).sum() / 2
@@ -148,7 +148,7 @@ def test_a_wide_singular_scatter_gets_the_likelihood_of_clipping():
 def test_a_wide_scatter_that_momentum_made_indefinite_is_clipped():
     scatter, family = np.diag([-0.1] + [1.0] * 39), Family.of("VVV", np.full(40, 1e-8))
     turn = np.linalg.qr(np.random.default_rng(0).normal(size=(40, 40)))[0]
-    moments = packed(np.ones(1), np.zeros((1, 40)), (turn @ scatter @ turn.T)[None])
+    moments = Components.of(np.ones(1), np.zeros((1, 40)), (turn @ scatter @ turn.T)[None])
     (covariance,) = Mixture.of(maximise(moments, family, family.blank_axes(1)), "VVV").covariances
     assert np.linalg.eigvalsh(covariance) == pytest.approx([1e-8] + [1.0] * 39, rel=1e-5)
 
@@ -157,7 +157,7 @@ def test_a_wide_scatter_that_momentum_made_indefinite_is_clipped():
 def test_tied_scores_are_the_definitions_however_far_the_first_mean(apart):
     rows, _ = groups([300], 5)
     means = np.array([np.full(5, apart), np.zeros(5), np.ones(5)])
-    model = Mixture.of(packed(np.ones(3), means, np.array([np.eye(5) + 0.5] * 3)), "EEE")
+    model = Mixture.of(Components.of(np.ones(3), means, np.array([np.eye(5) + 0.5] * 3)), "EEE")
     assert model.score(rows) == pytest.approx(log_densities(model, rows), abs=1e-9)
 
 

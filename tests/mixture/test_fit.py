@@ -5,10 +5,11 @@ import pytest
 from scipy.stats import beta, multivariate_normal, wishart
 from sklearn.metrics import adjusted_rand_score as ari
 
-from clusterctl.core.mixture.densities import densities_of
-from clusterctl.core.mixture.em import Run
-from clusterctl.core.mixture.layout import packed
+from clusterctl.core.mixture.components import Components
+from clusterctl.core.mixture.em.densities import densities_of
+from clusterctl.core.mixture.em.run import Run
 from clusterctl.core.mixture.priors import MEAN_ROWS, NormalWishart, sticks
+from clusterctl.core.mixture.search.tuning import TUNING
 from clusterctl.errors import FitError
 from clusterctl.settings.mixture import SHAPES
 from tests.mixture.groups import fit, groups, log_densities, with_gaps
@@ -85,7 +86,7 @@ def test_a_collapse_that_cannot_be_avoided_is_reported():
 def test_a_cluster_with_too_few_values_of_a_column_is_a_collapse_and_not_a_long_run():
     rows, _ = groups([300, 200], 8)
     rows[305:, 0] = np.nan
-    result = fit(rows, k=2)
+    result = fit(rows, k=2, init="kmeans", n_init=2)
     assert list(result.collapsed) == [1]
     assert result.scores.iterations < 200
 
@@ -108,7 +109,7 @@ def test_the_search_finds_every_one_of_many_groups():
 def test_the_first_start_finds_every_group_in_many_columns(monkeypatch):
     rng, truth = np.random.default_rng(0), np.repeat(np.arange(6), [400, 300, 200, 100, 60, 40])
     rows = rng.normal(size=(6, 100))[truth] + rng.normal(size=(len(truth), 100))
-    monkeypatch.setattr("clusterctl.core.mixture.budget.MOST_WORK", 0)
+    monkeypatch.setattr(TUNING, "most_work", 0)
     assert ari(truth, fit(rows, k=6, covariance="diag").model.predict(rows)) == 1
 
 
@@ -172,7 +173,7 @@ def test_a_bayesian_fit_takes_weights_and_gaps():
 def test_the_priors_divergence_is_the_definitions():
     rng, size, mean = np.random.default_rng(0), 7.0, np.array([3.0, -1.0])
     covariance, typical = np.array([[2.0, 0.5], [0.5, 1.0]]), np.diag([1.5, 0.7])
-    prior = NormalWishart(packed(np.ones(1), np.zeros((1, 2)), typical[None]))
+    prior = NormalWishart(Components.of(np.ones(1), np.zeros((1, 2)), typical[None]))
     posterior = wishart(4 + size, np.linalg.inv(covariance) / (4 + size))
     ratios = []
     for precision in posterior.rvs(1500, random_state=rng):
@@ -181,7 +182,7 @@ def test_the_priors_divergence_is_the_definitions():
         before = multivariate_normal.logpdf(own.rvs(random_state=rng), cov=spread / MEAN_ROWS)
         before += wishart.logpdf(precision, 4, np.linalg.inv(typical) / 4)
         ratios.append(posterior.logpdf(precision) - own.entropy() - before)
-    densities = densities_of(packed(np.ones(1), mean[None], covariance[None]))
+    densities = densities_of(Components.of(np.ones(1), mean[None], covariance[None]))
     assert prior.divergence(np.array([size]), densities) == pytest.approx(np.mean(ratios), abs=0.08)
     assert sticks(np.array([3.0, 9.0]))[2] == pytest.approx(
         -beta(10, 4).entropy() - beta(4, 1).entropy()
@@ -192,4 +193,4 @@ def test_the_priors_divergence_is_the_definitions():
 def test_a_model_is_its_own_m_step(shape):
     model = fit(groups([80, 60, 40], 3, apart=5)[0], k=3, covariance=shape).model
     again = Run.at(model.components, shape, np.full(3, 1e-10)).trial()[0]
-    assert again == pytest.approx(model.components, abs=1e-4)
+    assert again.matrices == pytest.approx(model.components.matrices, abs=1e-4)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score as ari
 
+from clusterctl.core.mixture.search.tuning import TUNING
 from clusterctl.core.threads import set_threads, thread_count
 from tests.mixture.groups import fit, groups, log_densities, select
 
@@ -55,7 +56,7 @@ def test_a_k_beside_the_edge_of_the_range_is_found(count):
 def test_a_short_budget_still_scores_every_shape_and_finds_the_best(monkeypatch):
     rows, _ = groups([120, 90, 60], 3)
     free = select(rows, k=range(1, 6))
-    monkeypatch.setattr("clusterctl.core.mixture.budget.MOST_WORK", 0)
+    monkeypatch.setattr(TUNING, "most_work", 0)
     short = select(rows, k=range(1, 6))
     assert len(short.candidates) == len(free.candidates)
     assert short.best.scores.bic == pytest.approx(free.best.scores.bic, abs=0.01)

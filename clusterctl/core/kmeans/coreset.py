@@ -2,10 +2,11 @@
 
 An even sample would miss a small, far cluster. So a row's chance grows with its distance from some
 rough centres and with the smallness of its rough cluster, and its weight is divided by that chance
-(sensitivity sampling: Feldman and Langberg 2011). It takes three passes, only one of which has
-to compare rows with every centre.
+(sensitivity sampling: Feldman and Langberg 2011). Mixtures draw their samples in the same way
+(Lucic, Faulkner, Krause and Feldman 2018). One pass draws samples of several sizes.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -34,9 +35,28 @@ def coresets(blocks: Blocks, sizes: list[int], k: int, rng: np.random.Generator)
     samples = []
     for size in sizes:
         if size < blocks.count:
-            draw = partial(_draw, rough, survey(blocks, rough), size, _seed(rng))
-            blocks = as_blocks(*map(np.concatenate, zip(*blocks.each(draw), strict=True)))
+            (drawn,) = importance_samples(blocks, survey(blocks, rough), [size], _seed(rng))
+            blocks = as_blocks(drawn.rows, drawn.weights)
         samples.append(blocks)
+    return samples
+
+
+def importance_samples(
+    blocks: Blocks,
+    rough: Partition,
+    sizes: list[int],
+    seed: int,
+    even_share: float = 0.0,
+    points: Callable[[Floats], Floats] | None = None,
+) -> list[Block]:
+    """Nested samples of about these sizes. `points` puts rows in the rough partition's space."""
+    parts = blocks.each(partial(_draw, rough, max(sizes), seed, even_share, points))
+    rows, weights, chances, draws = map(np.concatenate, zip(*parts, strict=True))
+    samples = []
+    for size in sizes:
+        kept = draws < size * chances
+        raised = weights[kept] / np.minimum(size * chances[kept], 1.0)
+        samples.append(Block(np.asfortranarray(rows[kept]), raised))
     return samples
 
 
@@ -45,12 +65,19 @@ def _seed(rng: np.random.Generator) -> int:
 
 
 def _draw(
-    search: Centres, rough: Partition, size: int, seed: int, block: Block
-) -> tuple[Floats, Floats]:
-    labels, squares, _ = search.assign(block)
+    rough: Partition,
+    size: int,
+    seed: int,
+    even_share: float,
+    points: Callable[[Floats], Floats] | None,
+    block: Block,
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """The block's rows in the largest sample: their values, weights, chances and random draws."""
+    labels, squares, _ = Centres(rough.centres).assign(block.mapped(points) if points else block)
     by_cluster = 1 / (len(rough.sizes) * np.where(rough.sizes > 0, rough.sizes, np.inf))
-    by_distance = squares / (rough.inertia or 1.0)
-    chances = np.minimum(size / 2 * block.weights * (by_cluster[labels] + by_distance), 1.0)
+    importance = (by_cluster[labels] + squares / (rough.inertia or 1.0)) / 2
+    chances = block.weights * (even_share / rough.sizes.sum() + (1 - even_share) * importance)
     stream = np.random.PCG64(seed).advance(block.start)  # the same however rows are split
-    drawn = np.flatnonzero(np.random.Generator(stream).random(len(chances)) < chances)
-    return block.rows[drawn], block.weights[drawn] / chances[drawn]
+    draws = np.random.Generator(stream).random(len(chances))
+    kept = np.flatnonzero(draws < size * chances)
+    return block.rows[kept], block.weights[kept], chances[kept], draws[kept]

@@ -1,4 +1,4 @@
-"""`fit_gmm`: one Gaussian mixture, from a search, from named starts, or from a given one."""
+"""`fit_gmm`: one mixture, from a search, from named starts, or from a given one."""
 
 import math
 from dataclasses import replace
@@ -9,18 +9,18 @@ from numpy.typing import ArrayLike
 from clusterctl.core.arrays import as_rows
 from clusterctl.core.blocks import Blocks, as_blocks
 from clusterctl.core.kmeans.lloyd import too_few_rows
-from clusterctl.core.mixture import moves
-from clusterctl.core.mixture.climb import Pace
-from clusterctl.core.mixture.contest import Contest
-from clusterctl.core.mixture.em import Run, converge
+from clusterctl.core.mixture.em.iteration import Stopping
+from clusterctl.core.mixture.em.run import Run, converge
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.problem import Problem
-from clusterctl.core.mixture.race import arrive, finish
 from clusterctl.core.mixture.result import MixtureFit
-from clusterctl.core.mixture.search import Search
+from clusterctl.core.mixture.search import finish
+from clusterctl.core.mixture.search.driver import ModelSearch
+from clusterctl.core.mixture.search.split_merge import split
 from clusterctl.core.mixture.support import Support
 from clusterctl.core.mixture.variational import fit_variational
 from clusterctl.core.progress import Progress, silent
+from clusterctl.core.selection.mixtures import Comparison
 from clusterctl.errors import DataError, UsageError
 from clusterctl.settings.mixture import STARTS, MixtureSettings, shapes_named
 
@@ -39,143 +39,130 @@ def fit_gmm(
     memory: float = math.inf,
     progress: Progress = silent,
 ) -> MixtureFit:
-    """Fit a mixture to n × d rows, in which NaN is a missing cell.
+    """Fit a mixture to n × d rows, in which NaN is a missing cell, within `memory` bytes.
 
     `start` is a mixture or k × d centres. Without it, a range of k or a list of shapes is settled
     by BIC. With `trace`, the winning run is made on all the rows, and the fit keeps its steps.
-    `memory` is the bytes that it may use.
     """
-    blocks = as_blocks(data, weights, gaps=True)
-    if start is None and settings.init not in (None, *STARTS):
+    blocks, flattens_at = as_blocks(data, weights, gaps=True), None
+    support = Support(blocks.count, blocks.width, memory)
+    if start is not None:
+        problem, run = _from_start(blocks, settings, support, start)
+    elif settings.init not in (None, *STARTS):
         raise UsageError(f"init must be one of {', '.join(STARTS)}; pass other starts as `start`")
-    if start is None and settings.chooses:
-        return _chosen(blocks, settings, trace, memory, progress)
-    if start is None:
-        problem, run = _searched(blocks, settings, trace, memory, progress)
+    elif settings.chooses:
+        comparison = Comparison(blocks, settings, settings.k, "bic", support, progress)
+        problem, run = comparison.problem, comparison.candidates[0].run
+        flattens_at = comparison.flattens_at
+        if settings.init or settings.n_init:
+            chosen = replace(settings, k=run.k, covariance=run.shape)
+            problem, run = _searched(blocks, chosen, support, progress)
     else:
-        problem, run = _from_start(blocks, settings, start, memory)
+        problem, run = _searched(blocks, settings, support, progress)
+
     if settings.bayesian:
         return _bayesian(problem, run, trace, progress)
-    # A start that the user names gets textbook EM, which can be followed and compared.
-    return _completed(problem, run, start is None and settings.init is None, trace, progress)
-
-
-def _chosen(
-    blocks: Blocks, settings: MixtureSettings, trace: bool, memory: float, progress: Progress
-) -> MixtureFit:
-    """The fit that `select_k` would choose by BIC, or its k and shape from any named starts."""
-    contest = Contest.of(blocks, settings, settings.k, "bic", memory, progress)
-    while contest.widen((standings := contest.standings())[0].run.k):
-        pass
-    best = standings[0].run
-    if settings.init or settings.n_init:
-        named = replace(settings, k=best.k, covariance=best.shape)
-        fit = fit_gmm(blocks, named, trace=trace, memory=memory, progress=progress)
-    else:
-        fit = _completed(contest.problem, best, True, trace, progress)
-    losses = [(each.run.k, contest.search.cost(each.run)) for each in standings if not each.flaw]
-    return replace(fit, flattens_at=contest.bend(losses))
-
-
-def _completed(
-    problem: Problem, run: Run, momentum: bool, trace: bool, progress: Progress
-) -> MixtureFit:
-    """A run taken to its end. One that the search has not tested is repaired if it collapses."""
-    if trace:
-        run = problem.run(run.start, run.shape)
-    elif run.climb.iterations >= 0:
-        return MixtureFit.of(problem, finish(problem, run, progress))
-    pace = problem.pace._replace(momentum=momentum)
-    run, history = _followed(problem, run, pace, trace, progress)
-    rng = np.random.default_rng(problem.settings.seed)
-    for _ in range(REPAIRS if pace.max_iter else 0):
-        moments = run.climb.moments
-        singular = problem.floor.singular(run.climb.components, moments)
-        if not singular.any() or singular.all():
-            break
-        grown = moves.regrow(moments[~singular], run.k, problem.floor, rng)
-        again = problem.run(grown, run.shape)
-        again, steps = _followed(problem, again, pace, trace, progress)
-        if not problem.collapsed(again).any():
-            run, history = again, steps
-    return MixtureFit.of(problem, run, history)
+    if run.convergence.iterations >= 0 and not trace:
+        fit = MixtureFit.of(problem, finish.completed(problem, run, progress))
+    else:  # a start that the user names gets textbook EM, which can be followed and compared
+        stopping = problem.stopping._replace(momentum=start is None and settings.init is None)
+        fit = _repaired(problem, problem.run(run.start, run.shape), stopping, trace, progress)
+    return replace(fit, flattens_at=flattens_at)
 
 
 def _from_start(
-    blocks: Blocks, settings: MixtureSettings, start: Mixture | ArrayLike, memory: float
+    blocks: Blocks, settings: MixtureSettings, support: Support, start: Mixture | ArrayLike
 ) -> tuple[Problem, Run]:
     """A run that has yet to score the user's start."""
-    centres = start.means if isinstance(start, Mixture) else as_rows(start)
-    k, d = centres.shape
+    means = start.means if isinstance(start, Mixture) else as_rows(start)
+    k, d = means.shape
     if d != blocks.width:
         raise DataError(f"the start has {d} columns, and the data has {blocks.width}")
     if settings.k not in (None, k):
         raise UsageError(f"the start has {k} clusters: use -k {k}, or leave -k out")
-    own = start.covariance if isinstance(start, Mixture) else None
-    problem = _problem(blocks, k, settings, own, memory)
-    components = start.components if isinstance(start, Mixture) else problem.starts.at(centres)
+    if isinstance(start, Mixture):
+        settings = replace(settings, covariance=settings.covariance or start.covariance)
+    problem = _problem(blocks, k, settings, support)
+    components = start.components if isinstance(start, Mixture) else problem.starts.at(means)
     return problem, problem.run(components)
 
 
 def _searched(
-    blocks: Blocks, settings: MixtureSettings, trace: bool, memory: float, progress: Progress
+    blocks: Blocks, settings: MixtureSettings, support: Support, progress: Progress
 ) -> tuple[Problem, Run]:
-    """The best run for one k and shape: scored on all the rows, unless it is to be made afresh."""
+    """The best run for one k and shape, scored on all the rows. A lone start is not yet scored."""
     k = max(settings.k) if isinstance(settings.k, range) else settings.k or CEILING
-    problem = _problem(blocks, k, settings, None, memory)
+    problem = _problem(blocks, k, settings, support)
     key, count = (k, problem.shapes[0]), settings.n_init or NAMED_STARTS
     if count == 1 or k == 1 or settings.bayesian:
         # A Bayesian fit only merges, so its start must not miss a cluster.
         method = settings.init or ("merged" if settings.bayesian else "kmeans")
         rng = np.random.default_rng(settings.seed)
         return problem, problem.run(problem.starts.draw(method, problem.starts.distinct(k), rng))
-    search = Search(problem, lambda run: -2 * run.climb.objective, strict=False, progress=progress)
+    search = ModelSearch(
+        problem, lambda run: -2 * run.convergence.objective, progress, strict=False
+    )
     if settings.init or settings.n_init:
-        search.restart(key, [settings.init or STARTS[i % 3] for i in range(count)])
+        search.seed_by(key, [settings.init or STARTS[i % 3] for i in range(count)])
     else:
-        search.explore([key])
-    run = search.entries[key].run
-    return problem, run if trace else arrive(problem, [run], progress)[0]
+        search.seed([key])
+        search.improve()
+    return problem, finish.on_all_rows(problem, [search.fits[key].run], progress)[0]
 
 
-def _problem(
-    blocks: Blocks, k: int, settings: MixtureSettings, own: str | None, memory: float
-) -> Problem:
-    support = Support(blocks.count, blocks.width, memory)
-    usual = support.default_shape(1 if settings.bayesian else k)
-    shapes = shapes_named(settings.covariance or own or usual)
-    support.require_memory(k, shapes[0])
+def _problem(blocks: Blocks, k: int, settings: MixtureSettings, support: Support) -> Problem:
+    shapes = shapes_named(
+        settings.covariance or support.default_shape(1 if settings.bayesian else k)
+    )
     if len(shapes) > 1:
         raise UsageError("this fit takes one --covariance: select-k compares several")
-    problem = Problem.of(blocks, k, shapes, settings)
+    support.require_memory(k, shapes[0])
+    problem = Problem(blocks, k, shapes, settings)
     if (distinct := problem.starts.distinct(k)) < k and not settings.bayesian:
         raise too_few_rows(k, distinct)
     return problem
 
 
+def _repaired(
+    problem: Problem, run: Run, stopping: Stopping, trace: bool, progress: Progress
+) -> MixtureFit:
+    """A run from its start. If components go singular, others are split to replace them."""
+    run, history = _followed(problem, run, stopping, trace, progress)
+    rng = np.random.default_rng(problem.settings.seed)
+    for _ in range(REPAIRS if stopping.max_iter else 0):
+        singular = problem.floor.singular(run.state.components, run.state.moments)
+        if not singular.any() or singular.all():
+            break
+        start = split(run.state.moments.take(~singular), run.k, problem.floor, rng)
+        again, steps = _followed(problem, problem.run(start, run.shape), stopping, trace, progress)
+        if not problem.collapsed(again).any():
+            run, history = again, steps
+    return MixtureFit.of(problem, run, history)
+
+
 def _followed(
-    problem: Problem, run: Run, pace: Pace, trace: bool, progress: Progress
-) -> tuple[Run, tuple[Run, ...]]:
+    problem: Problem, run: Run, stopping: Stopping, trace: bool, progress: Progress
+) -> tuple[Run, list[Run]]:
     """The run converged on all the rows, and its states on the way if they are wanted."""
     history: list[Run] = []
 
-    def watch(state: Run) -> None:
-        progress("fitting all rows", state.climb.iterations, None)
-        history.extend([state] * trace)
+    def watch(now: Run) -> None:
+        progress(finish.STAGE, now.convergence.iterations, None)
+        history.extend([now] * trace)
 
-    return converge(problem.blocks, run, pace, watch), tuple(history)
+    return converge(problem.blocks, run, stopping, watch), history
 
 
 def _bayesian(problem: Problem, start: Run, trace: bool, progress: Progress) -> MixtureFit:
     """The posterior's mean as an ordinary mixture, with that mixture's own likelihood."""
+
+    def scored(run: Run) -> Run:
+        plain = replace(problem.run(run.state.components, run.shape), axes=run.axes.copy())
+        return converge(problem.blocks, plain, Stopping(0.0, 0))
+
     pruned = fit_variational(problem, start, progress)
-    run, history = _followed(problem, pruned.afresh(), problem.pace, trace, progress)
-    fit = MixtureFit.of(problem, _scored(problem, run), tuple(_scored(problem, s) for s in history))
-    converged = run.climb.outlook < problem.pace.tol
-    scores = replace(fit.scores, iterations=run.climb.iterations, converged=converged)
-    return replace(fit, scores=scores, collapsed=fit.collapsed[:0], bound=run.climb.objective)
-
-
-def _scored(problem: Problem, run: Run) -> Run:
-    plain = problem.run(run.climb.components, run.shape)
-    return converge(problem.blocks, replace(plain, axes=run.axes.copy()), Pace(0.0, 0))
+    run, history = _followed(problem, pruned.afresh(), problem.stopping, trace, progress)
+    fit, end = MixtureFit.of(problem, scored(run), [*map(scored, history)]), run.convergence
+    converged = end.remaining < problem.stopping.tol
+    scores = replace(fit.scores, iterations=end.iterations, converged=converged)
+    return replace(fit, scores=scores, collapsed=fit.collapsed[:0], bound=end.objective)

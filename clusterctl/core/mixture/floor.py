@@ -13,8 +13,8 @@ import numpy as np
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.blocks import Block
 from clusterctl.core.columns import ColumnStats
-from clusterctl.core.mixture.layout import MATRIX, is_aligned, sizes_of, variances_of
-from clusterctl.core.mixture.matrices import cholesky, exceeds
+from clusterctl.core.mixture.components import Components
+from clusterctl.core.mixture.em.matrices import cholesky, exceeds
 from clusterctl.core.mixture.shapes import rows_needed
 
 # Shares of a column's variance.
@@ -49,7 +49,7 @@ class Floor:
         if not weights.all():
             rows, weights = rows[weights > 0], weights[weights > 0]
         row = min(1.0, float(weights.mean())) if len(weights) else 1.0
-        centre, body, step, heap = np.array([_outline(column, weights) for column in rows.T]).T
+        centre, body, step, heap = np.array([_robust_stats(x, weights) for x in rows.T]).T
         heaped = heap >= HEAP_ROWS * row
         constant = stats.spread == 0
         scale = np.where(body > 0, np.minimum(body, stats.spread), stats.spread)
@@ -64,29 +64,36 @@ class Floor:
         flat = np.where(fine, resting, FLAT * scale**2)
         return cls(variances, centre, scale, constant, redundant, resting, flat, row)
 
-    def collapsed(self, components: Floats, moments: Floats, shape: str) -> Bools:
+    def standardised(self, rows: Floats) -> Floats:
+        """The rows in the columns' scale, with gaps at the centre."""
+        standard = rows - self.centre
+        standard /= self.scale
+        standard[np.isnan(standard)] = 0.0
+        return standard
+
+    def collapsed(self, components: Components, moments: Components, shape: str) -> Bools:
         """Which components have too few rows for their covariance, or are singular."""
-        needed = rows_needed(shape, len(self.scale)) if len(components) > 1 else 0
-        collapsed: Bools = sizes_of(moments) < (needed - 0.5) * self.row
+        needed = rows_needed(shape, len(self.scale)) if components.k > 1 else 0
+        collapsed: Bools = moments.sizes < (needed - 0.5) * self.row
         return collapsed if collapsed.all() else collapsed | self.singular(components, moments)
 
-    def singular(self, components: Floats, moments: Floats) -> Bools:
+    def singular(self, components: Components, moments: Components) -> Bools:
         """Which components are empty, or flat in a direction in which the data is not."""
         resting = self._flat(components, self.resting)
         if resting.any():  # a tight cluster may rest there too, but its rows have some spread
             resting &= self._flat(moments, self.flat)
-        empty: Bools = sizes_of(moments) < 0.5 * self.row
+        empty: Bools = moments.sizes < 0.5 * self.row
         return resting | empty
 
-    def _flat(self, components: Floats, level: Floats) -> Bools:
+    def _flat(self, components: Components, level: Floats) -> Bools:
         level = np.where(self.constant, EXEMPT, level)
-        if is_aligned(components):
-            return np.asarray((variances_of(components) <= level).any(axis=1))
+        if components.diagonal:
+            return np.asarray((components.variances <= level).any(axis=1))
         level[self.redundant] = EXEMPT
-        return np.array([not exceeds(each[MATRIX:], level) for each in components])
+        return np.array([not exceeds(each, level) for each in components.matrices])
 
 
-def _outline(column: Floats, weights: Floats) -> tuple[float, float, float, float]:
+def _robust_stats(column: Floats, weights: Floats) -> tuple[float, float, float, float]:
     """The median, the deviation that the middle 90% suggests, any step, and any heap's weight."""
     values = np.sort(column)
     if not (count := values.searchsorted(np.nan)):

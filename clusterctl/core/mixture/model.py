@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from clusterctl.core.arrays import Columns, Floats, Ints, as_rows
 from clusterctl.core.blocks import block_rows
 from clusterctl.core.jit.lanes import LANES
-from clusterctl.core.mixture.densities import densities_of
-from clusterctl.core.mixture.expectation import PerRow, expect
-from clusterctl.core.mixture.gaps import by_pattern, fill, precisions_of
-from clusterctl.core.mixture.layout import MATRIX, MEAN, matrices_of, packed, sizes_of, variances_of
-from clusterctl.core.mixture.matrices import cholesky, exceeds
+from clusterctl.core.mixture.components import Components
+from clusterctl.core.mixture.em.densities import Densities, densities_of
+from clusterctl.core.mixture.em.expectation import PerRow, expect
+from clusterctl.core.mixture.em.gaps import by_pattern, fill, precisions_of
+from clusterctl.core.mixture.em.matrices import cholesky, exceeds
 from clusterctl.core.mixture.shapes import WHEN_RESCALED, along_columns, in_words
 from clusterctl.core.model import Model
 from clusterctl.core.scaling import Scaling
@@ -58,16 +58,15 @@ class Mixture(Model):
         super().__post_init__()
 
     @classmethod
-    def of(cls, components: Floats, shape: str) -> Self:
+    def of(cls, components: Components, shape: str) -> Self:
         """The mixture with these components, numbered in their order."""
-        sizes = sizes_of(components)
-        covariances = components[:, MATRIX] if along_columns(shape) else components[:, MATRIX:]
+        sizes, matrices = components.sizes, components.matrices
         return cls(
             clusters=np.arange(len(sizes)),
             covariance=shape,
             weights=sizes / sizes.sum(),
-            means=components[:, MEAN].copy(),
-            covariances=covariances.copy(),
+            means=components.means,
+            covariances=matrices[:, 0] if along_columns(shape) else matrices,
         )
 
     @property
@@ -75,21 +74,21 @@ class Mixture(Model):
         return int(self.means.shape[1])
 
     @property
-    def components(self) -> Floats:
-        """The parameters as one array, laid out for the kernels."""
-        return packed(self.weights, self.means, self.covariances)
+    def components(self) -> Components:
+        """The parameters as the kernels take them."""
+        return Components.of(self.weights, self.means, self.covariances)
 
     @property
     def full_covariances(self) -> Floats:
         """The covariances as k × d × d, whatever the shape."""
-        return matrices_of(self.components)
+        return self.components.recast(diagonal=False).matrices
 
     def in_words(self) -> str:
         words = in_words(self.covariance, len(self.weights), self.width)
         return f"A Gaussian mixture, {self.covariance}: {words}."
 
     def per_cluster(self) -> Columns:
-        spreads = np.sqrt(variances_of(self.components))
+        spreads = np.sqrt(self.components.variances)
         return {"weight": self.weights, "mean": self.means, "sd": spreads}
 
     def label_with_proba(self, rows: Floats) -> Columns:
@@ -154,7 +153,7 @@ class Mixture(Model):
         )
 
     @cached_property
-    def _densities(self) -> Floats:
+    def _densities(self) -> Densities:
         return densities_of(self.components)
 
     def evaluate(self, values: ArrayLike, *, scores: bool = False, shares: bool = False) -> PerRow:
@@ -178,9 +177,9 @@ class Mixture(Model):
         """Every cell's expectation given the cells that its row has."""
         n, shares = len(rows), self.proba(rows)
         expected: Floats = np.einsum("nk,kd->nd", shares, self.means)
-        if self._densities.shape[1] > MATRIX + 1:
+        if self._densities.factors.shape[1] > 1:
             grouped, order = by_pattern(rows, np.ones(n))
-            for j, precision in enumerate(precisions_of(self._densities)):
+            for j, precision in enumerate(precisions_of(self._densities.factors)):
                 centred = np.pad(grouped.columns - self.means[j][:, None], ((0, 0), (0, LANES)))
                 fill(grouped, np.arange(n), n, precision, centred, np.zeros(n), np.zeros((0, 0)))
                 expected[order] += (shares[order, j] * centred[:, :n]).T

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterctl.core.arrays import Floats
-from clusterctl.core.mixture.densities import densities_of
-from clusterctl.core.mixture.layout import MATRIX, MEAN, SIZE, is_aligned, sizes_of, variances_of
-from clusterctl.core.mixture.moves import outer
+from clusterctl.core.mixture.components import Components, diagonals
+from clusterctl.core.mixture.em.densities import Densities, densities_of
 
 CONCENTRATION = 1.0
 MEAN_ROWS = 0.01  # what the prior's opinion of a mean is worth
@@ -24,24 +23,25 @@ _log_gamma = np.vectorize(math.lgamma)
 class NormalWishart:
     """A weak prior on a component's mean and precision."""
 
-    typical: Floats  # one component: the expected mean, and the inverse of the expected precision
+    typical: (
+        Components  # one component: the expected mean, and the inverse of the expected precision
+    )
 
     @property
     def rows(self) -> int:
         """What its opinion of a covariance is worth: the least that gives that a finite mean."""
-        return len(self.typical[0, MATRIX:]) + 2
+        return len(self.typical.matrices[0]) + 2
 
-    def updated(self, moments: Floats) -> Floats:
+    def updated(self, moments: Components) -> Components:
         """The moments of the posteriors, with their degrees of freedom as sizes."""
-        sizes = sizes_of(moments)[:, None, None]
-        posterior = moments.copy()
-        posterior[:, SIZE, 0] += self.rows
-        offsets = moments[:, MEAN] - self.typical[:, MEAN]
-        posterior[:, MEAN] -= MEAN_ROWS / (MEAN_ROWS + sizes[:, 0]) * offsets
-        pull = MEAN_ROWS / (MEAN_ROWS + sizes) * outer(offsets, is_aligned(moments))
-        scatters = self.rows * self.typical[:, MATRIX:] + sizes * (moments[:, MATRIX:] + pull)
-        posterior[:, MATRIX:] = scatters / (self.rows + sizes)
-        return posterior
+        sizes, offsets = moments.sizes[:, None, None], moments.means - self.typical.means
+        shrinkage = MEAN_ROWS / (MEAN_ROWS + sizes)
+        scatters = sizes * (moments.matrices + shrinkage * moments.outer(offsets))
+        return moments._replace(
+            sizes=moments.sizes + self.rows,
+            means=moments.means - shrinkage[:, 0] * offsets,
+            matrices=(self.rows * self.typical.matrices + scatters) / (self.rows + sizes),
+        )
 
     def shortfall(self, sizes: Floats) -> Floats:
         """How far each expected log density lies below that of the posterior's mean."""
@@ -49,14 +49,14 @@ class NormalWishart:
         gaps: Floats = (logs[:, None] - _digamma(self._halves(sizes))).sum(axis=1) / 2
         return gaps
 
-    def divergence(self, sizes: Floats, densities: Floats) -> float:
+    def divergence(self, sizes: Floats, densities: Densities) -> float:
         """The Kullback-Leibler divergence of all the posteriors from the prior."""
-        aligned, d = is_aligned(densities), densities.shape[2]
+        typical, factors, d = self.typical, densities.factors, densities.means.shape[1]
         strength, freedom, halves = MEAN_ROWS + sizes, self.rows + sizes, self._halves(sizes)
-        offsets, factors = densities[:, MEAN] - self.typical[:, MEAN], densities[:, MATRIX:]
-        spread = self.rows * self.typical[:, MATRIX:] + MEAN_ROWS * outer(offsets, aligned)
-        mismatch = (factors * spread if aligned else factors @ spread) * factors
-        widening = np.log(variances_of(densities_of(self.typical)) / variances_of(densities))
+        offsets = densities.means - typical.means
+        spread = self.rows * typical.matrices + MEAN_ROWS * typical.outer(offsets)
+        mismatch = (factors * spread if typical.diagonal else factors @ spread) * factors
+        widening = np.log(diagonals(densities_of(typical).factors) / diagonals(factors))
         terms = (
             d / 2 * (MEAN_ROWS / strength - 1 + np.log(strength / MEAN_ROWS) - freedom)
             + sizes / 2 * _digamma(halves).sum(axis=1)
@@ -68,8 +68,8 @@ class NormalWishart:
 
     def _halves(self, sizes: Floats) -> Floats:
         """The k × d arguments of the Wishart's gamma functions."""
-        _, height, d = self.typical.shape
-        halves: Floats = (self.rows + sizes[:, None] - np.arange(d) % (height - MATRIX)) / 2
+        _, height, d = self.typical.matrices.shape
+        halves: Floats = (self.rows + sizes[:, None] - np.arange(d) % height) / 2
         return halves
 
 

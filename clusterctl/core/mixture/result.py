@@ -1,17 +1,20 @@
 """A finished run, as a model and the figures that describe its fit."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.mixture.em import Run
-from clusterctl.core.mixture.layout import MEAN
+from clusterctl.core.mixture.em.run import Run
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.problem import Problem
+from clusterctl.core.mixture.support import Key
 from clusterctl.core.model import numbers_by_size
 from clusterctl.core.scaling import Scaling
+from clusterctl.core.selection.ranking import Candidate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +25,7 @@ class Scores:
     covariance: str
     log_likelihood: float  # the total over rows
     parameters: int
-    doubt: float  # −Σ log of each row's largest probability
+    entropy_penalty: float  # −Σ log of each row's largest probability
     weight: float  # of all rows: the n of BIC
     iterations: int
     converged: bool
@@ -30,16 +33,16 @@ class Scores:
     @classmethod
     def of(cls, problem: Problem, run: Run) -> "Scores":
         """The scores of a run's best components."""
-        climb = run.climb
+        end = run.convergence
         return Scores(
             k=run.k,
             covariance=run.shape,
-            log_likelihood=climb.objective,
+            log_likelihood=end.objective,
             parameters=run.parameters,
-            doubt=climb.doubt,
+            entropy_penalty=end.entropy_penalty,
             weight=problem.stats.weight,
-            iterations=climb.iterations,
-            converged=climb.outlook < problem.pace.tol,
+            iterations=end.iterations,
+            converged=end.remaining < problem.stopping.tol,
         )
 
     @property
@@ -52,12 +55,54 @@ class Scores:
 
     @property
     def icl(self) -> float:
-        return self.bic + 2 * self.doubt
+        return self.bic + 2 * self.entropy_penalty
 
     def unscaled(self, scaling: Scaling, present: Floats) -> "Scores":
         """The scores in the file's units. `present` is the weight of each column's cells."""
         stretch = float((present * np.log(scaling.spread)).sum())
         return replace(self, log_likelihood=self.log_likelihood - stretch)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MixtureCandidate(Candidate):
+    """One k and shape. Its scores belong to real parameters, on all the rows."""
+
+    scores: Scores
+    status: Literal["converged", "stopped early", "collapsed", "outlier"]
+    measures: dict[str, float] = field(default_factory=dict)  # a further criterion, and stability
+    run: Run = field(repr=False, compare=False)
+
+    @classmethod
+    def of(cls, problem: Problem, run: Run) -> "MixtureCandidate":
+        scores = Scores.of(problem, run)
+        if problem.collapsed(run).any():
+            return cls(scores=scores, status="collapsed", run=run)
+        return cls(
+            scores=scores, status="converged" if scores.converged else "stopped early", run=run
+        )
+
+    @property
+    def key(self) -> Key:
+        return self.run.k, self.run.shape
+
+    @property
+    def model(self) -> Mixture:
+        return Mixture.of(self.run.state.components, self.run.shape)
+
+    @property
+    def eligible(self) -> bool:
+        return self.status in ("converged", "stopped early")
+
+    def value(self, criterion: str) -> float:
+        measured = self.measures.get(criterion)
+        return float(getattr(self.scores, criterion)) if measured is None else measured
+
+    def unscaled(self, scaling: Scaling, present: Floats) -> "MixtureCandidate":
+        """The candidate with its likelihoods in the units of the file."""
+        scores, measures = self.scores.unscaled(scaling, present), dict(self.measures)
+        if "cv" in measures:
+            measures["cv"] += (scores.log_likelihood - self.scores.log_likelihood) / scores.weight
+        return replace(self, scores=scores, measures=measures)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,12 +127,12 @@ class MixtureFit:
     steps: tuple[Step, ...] = ()  # if traced: the start, then every iteration
 
     @classmethod
-    def of(cls, problem: Problem, run: Run, history: tuple[Run, ...] = ()) -> "MixtureFit":
+    def of(cls, problem: Problem, run: Run, history: Sequence[Run] = ()) -> "MixtureFit":
         """The run's best components, numbered largest first, as are those of its history."""
-        numbers = numbers_by_size(run.climb.held, run.climb.components[:, MEAN])
+        numbers = numbers_by_size(run.state.counts, run.state.components.means)
 
-        def model(state: Run) -> Mixture:
-            return Mixture.of(state.climb.components[np.argsort(numbers)], run.shape)
+        def model(now: Run) -> Mixture:
+            return Mixture.of(now.state.components.take(np.argsort(numbers)), run.shape)
 
         return cls(
             model=model(run),
@@ -95,5 +140,7 @@ class MixtureFit:
             present=problem.stats.present,
             collapsed=np.sort(numbers[problem.collapsed(run)]),
             redundant=problem.floor.redundant,
-            steps=tuple(Step(model=model(s), log_likelihood=s.climb.objective) for s in history),
+            steps=tuple(
+                Step(model=model(s), log_likelihood=s.convergence.objective) for s in history
+            ),
         )

@@ -13,14 +13,13 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.blocks import Blocks
-from clusterctl.core.mixture import moves
-from clusterctl.core.mixture.densities import densities_of
-from clusterctl.core.mixture.em import Run, Trial, blocks_of, converge
-from clusterctl.core.mixture.layout import MATRIX, MEAN, SIZE, is_aligned, sizes_of, widened
-from clusterctl.core.mixture.maximisation import maximise
+from clusterctl.core.mixture.components import Components
+from clusterctl.core.mixture.em.densities import densities_of
+from clusterctl.core.mixture.em.maximisation import maximise
+from clusterctl.core.mixture.em.run import Run, Trial, blocks_of, converge
 from clusterctl.core.mixture.priors import NormalWishart, sticks
 from clusterctl.core.mixture.problem import Problem
-from clusterctl.core.mixture.starts import pooled
+from clusterctl.core.mixture.search.split_merge import merge
 from clusterctl.core.progress import Progress
 from clusterctl.errors import FitError
 
@@ -34,49 +33,47 @@ class VariationalRun(Run):
     """A run whose objective is the evidence bound."""
 
     centre: Floats  # the prior's mean
-    forerunners: Floats  # the components that set the first prior: a start's own may be singular
+    previous: Components  # those that set the first prior: a start's own may be singular
 
     def afresh(self) -> Self:
-        return replace(super().afresh(), forerunners=self.climb.components)
+        return replace(super().afresh(), previous=self.state.components)
 
     @property
     def has_exact_step(self) -> bool:
         return False  # the prior follows the components
 
     def trial(self) -> Trial:
-        moments, prior = self.climb.aim, self._prior()
-        sizes = sizes_of(moments)
+        moments, prior = self.state.extrapolated, self._prior()
+        sizes = moments.sizes
         components = maximise(prior.updated(moments), self.family, self.axes)
         log_weights, weights, divergence = sticks(sizes)
-        components[:, SIZE, 0] = weights * sizes.sum()
+        components = components._replace(sizes=weights * sizes.sum())
         densities = densities_of(components)
-        densities[:, SIZE, 0] += log_weights - np.log(weights) - prior.shortfall(sizes)
+        densities.constants[:] += log_weights - np.log(weights) - prior.shortfall(sizes)
         return components, densities, divergence + prior.divergence(sizes, densities)
 
     def _prior(self) -> NormalWishart:
         """The prior that suits the components best: it expects their average precision."""
-        components = self.forerunners if self.climb.iterations < 0 else self.climb.components
-        typical = pooled(components)
-        typical[0, MEAN] = self.centre
-        typical[0, MATRIX:] = _inverses(components).mean(axis=0)
-        typical[:, MATRIX:] = _inverses(typical)
-        return NormalWishart(typical)
+        components = self.previous if self.convergence.iterations < 0 else self.state.components
+        typical = components.pooled()._replace(means=self.centre[None])
+        precision = typical._replace(matrices=_inverses(components).mean(axis=0, keepdims=True))
+        return NormalWishart(typical._replace(matrices=_inverses(precision)))
 
 
-def _inverses(components: Floats) -> Floats:
+def _inverses(components: Components) -> Floats:
     """The inverse matrices. Made from factors, they stay positive definite near the floor."""
-    factors = densities_of(components)[:, MATRIX:]
-    return factors**2 if is_aligned(components) else factors.mT @ factors
+    factors = densities_of(components).factors
+    return factors**2 if components.diagonal else factors.mT @ factors
 
 
 def fit_variational(problem: Problem, start: Run, progress: Progress) -> VariationalRun:
     """From a run with spare components to one with only those that the evidence supports."""
-    if not is_aligned(start.start) and problem.blocks.count <= problem.blocks.width:
+    if not start.start.diagonal and problem.blocks.count <= problem.blocks.width:
         raise FitError(  # the prior is taken from the rows, and would be singular
             f"a Bayesian {start.shape} fit needs more rows than columns: try --covariance diag"
         )
-    average = widened(pooled(start.climb.moments), problem.floor.variances)
-    run = VariationalRun(**vars(start.afresh()), centre=problem.stats.mean, forerunners=average)
+    average = start.start.pooled().widened(problem.floor.variances)
+    run = VariationalRun(**vars(start.afresh()), centre=problem.stats.mean, previous=average)
     samples = [blocks_of(each) for each in problem.samples]
     # The bound can dip on the way to fewer clusters, so the first sample goes all the way to one.
     run = _pruned(problem, samples[0], run, run.k, progress)
@@ -89,18 +86,18 @@ def _pruned(
     problem: Problem, blocks: Blocks, run: VariationalRun, lookahead: int, progress: Progress
 ) -> VariationalRun:
     """Merge components, many at a time while that pays, and keep the best bound seen."""
-    pace = problem.pace
-    tol = max(pace.tol, TRIAL_TOL * problem.stats.weight)
-    pace = pace._replace(tol=tol, max_iter=min(pace.max_iter, TRIAL_ITERATIONS))
-    best = run = converge(blocks, run, pace)
+    stopping = problem.stopping
+    tol = max(stopping.tol, TRIAL_TOL * problem.stats.weight)
+    stopping = stopping._replace(tol=tol, max_iter=min(stopping.max_iter, TRIAL_ITERATIONS))
+    best = run = converge(blocks, run, stopping)
     stride = max(run.k // 4, 1)
     while run.k > max(1, best.k - lookahead):
         progress("merging spare clusters", best.k, None)
-        fewer = moves.merge(run.climb.moments, max(run.k - stride, 1), problem.floor)
-        rival, merged = best.climb.objective, vars(problem.run(fewer, run.shape))
-        trial = replace(run, **merged, forerunners=run.climb.components)
-        trial = converge(blocks, trial, pace._replace(rival=rival))
-        if trial.climb.objective >= rival:
+        fewer = merge(run.state.moments, max(run.k - stride, 1), problem.floor)
+        rival, merged = best.convergence.objective, vars(problem.run(fewer, run.shape))
+        trial = replace(run, **merged, previous=run.state.components)
+        trial = converge(blocks, trial, stopping._replace(rival=rival))
+        if trial.convergence.objective >= rival:
             best = run = trial
         elif stride > 1:
             stride //= 2

@@ -6,8 +6,6 @@ table is represented by a coreset, so the cost of a candidate does not grow with
 """
 
 import math
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from operator import attrgetter
 
@@ -19,13 +17,18 @@ from clusterctl.core.kmeans.coreset import coresets
 from clusterctl.core.kmeans.lloyd import too_few_rows
 from clusterctl.core.kmeans.nearest import Centres
 from clusterctl.core.kmeans.starts import finish, starts
-from clusterctl.core.metrics.internal import calinski_harabasz, davies_bouldin, silhouette
 from clusterctl.core.progress import Progress, silent
-from clusterctl.errors import FitError
+from clusterctl.core.selection.ranking import (
+    INDICES,
+    WIDEST,
+    Candidate,
+    internal_index,
+    ranked,
+    widening,
+)
 from clusterctl.settings.kmeans import Criterion, KMeansSettings
 
 USUAL = range(2, 11)
-WIDEST = 30
 PATIENCE = 4  # a range that was not given grows until this many k lie beyond the best
 SAMPLE_ROWS = 5000
 ROWS_PER_CENTRE = 40
@@ -34,7 +37,7 @@ HANDFUL = 5  # rows; so few outside the largest cluster are lopsided too, unless
 
 
 @dataclass(frozen=True)
-class Candidate:
+class KMeansCandidate(Candidate):
     """One k and its scores. A score that is undefined is None."""
 
     k: int
@@ -47,10 +50,20 @@ class Candidate:
     largest_share: float
     lopsided: bool
 
-    def score(self, criterion: Criterion) -> float | None:
+    def score(self, criterion: str) -> float | None:
         """The criterion's value."""
         value: float | None = getattr(self, criterion.replace("-", "_"))
         return value
+
+    @property
+    def eligible(self) -> bool:
+        return not self.lopsided
+
+    def value(self, criterion: str) -> float:
+        if criterion == "calinski-harabasz" and self.silhouette and not self.inertia:
+            return math.inf  # no spread is left
+        score = self.score(criterion)
+        return math.nan if score is None else score
 
 
 @dataclass(frozen=True)
@@ -58,12 +71,12 @@ class Ranking:
     """Candidates, best first, and the number of rows on which they were judged."""
 
     criterion: Criterion
-    candidates: list[Candidate]
+    candidates: list[KMeansCandidate]
     rows: int
     warnings: tuple[str, ...]
 
     @property
-    def best(self) -> Candidate:
+    def best(self) -> KMeansCandidate:
         """The winner."""
         return self.candidates[0]
 
@@ -81,43 +94,33 @@ def rank_ks(
     if distinct < ks[0]:
         raise too_few_rows(ks[0], distinct)
     margin = int(criterion == "elbow")  # a bend needs a neighbour on each side
-    tried: list[Candidate] = []
-    for k in range(max(ks[0] - margin, 1), min(ks[-1] + margin, distinct) + 1):
-        progress(f"trying k = {k}", k - ks[0], len(asked) if asked else None)
-        tried.append(_candidate(sample, rows, k, replace(settings, n_init=settings.n_init or 1)))
-        if not asked and k >= USUAL[-1] + margin and _is_inside(_scored(tried, ks), criterion):
-            break
+    tried: list[KMeansCandidate] = []
+    once, limit = replace(settings, n_init=settings.n_init or 1), min(ks[-1] + margin, distinct)
+    first = range(max(ks[0] - margin, 1), min((asked or USUAL)[-1] + margin, distinct) + 1)
+    for more in widening(first, limit, 1, lambda: _is_inside(_scored(tried, ks), criterion)):
+        for k in more:
+            progress(f"trying k = {k}", k - ks[0], len(asked) if asked else None)
+            tried.append(_candidate(sample, rows, k, once))
     # One start is enough to compare, but the winner's scores must be those of the real fit.
     refitted = set()
-    while (k := (ranked := _ranked(_scored(tried, ks), criterion))[0].k) not in refitted:
+    while (k := (order := ranked(_scored(tried, ks), criterion))[0].k) not in refitted:
         tried[k - tried[0].k] = _candidate(sample, rows, k, settings)
         refitted.add(k)
-    warnings = _warnings(ranked[0], at_end=len(ks) > 1 and ranked[0].k == ks[-1] < distinct)
-    return Ranking(criterion, ranked, sample.count, warnings)
+    warnings = _warnings(order[0], at_end=len(ks) > 1 and order[0].k == ks[-1] < distinct)
+    return Ranking(criterion, order, sample.count, warnings)
 
 
-def _candidate(sample: Blocks, rows: Block, k: int, settings: KMeansSettings) -> Candidate:
+def _candidate(sample: Blocks, rows: Block, k: int, settings: KMeansSettings) -> KMeansCandidate:
     beginnings, searched = starts(sample, k, settings, silent), settings.init == "kmeans"
     runs = (finish(sample, each, settings, searched=searched) for each in beginnings)
     best = min(runs, key=attrgetter("inertia"))
     labels = Centres(best.centres).nearest(rows.rows).labels
-
-    def defined(index: Callable[..., float]) -> float | None:
-        with suppress(FitError):
-            return index(rows.rows, labels, weights=rows.weights)
-        return None
-
+    silhouette, variance_ratio, separation = (internal_index(i, rows, labels) for i in INDICES)
     shares = best.sizes / best.sizes.sum()
-    return Candidate(
-        k,
-        best.inertia,
-        defined(lambda *given, **more: silhouette(*given, **more).mean),
-        defined(calinski_harabasz),
-        defined(davies_bouldin),
-        None,
-        float(shares.min()),
-        float(shares.max()),
-        k > 1 and _is_lopsided(shares, labels != shares.argmax(), rows.weights),
+    lopsided = k > 1 and _is_lopsided(shares, labels != shares.argmax(), rows.weights)
+    smallest, largest = float(shares.min()), float(shares.max())
+    return KMeansCandidate(
+        k, best.inertia, silhouette, variance_ratio, separation, None, smallest, largest, lopsided
     )
 
 
@@ -128,7 +131,7 @@ def _is_lopsided(shares: Floats, outside: Bools, weights: Floats) -> bool:
     return bool(shares.max() > LOPSIDED or counts[outside].sum() < fewest)
 
 
-def _scored(tried: list[Candidate], ks: range) -> list[Candidate]:
+def _scored(tried: list[KMeansCandidate], ks: range) -> list[KMeansCandidate]:
     """Those of consecutive candidates that are in `ks`, with the bend of log inertia on log k.
 
     Without clusters inertia falls as a power of k, which on these axes does not bend at all.
@@ -144,25 +147,13 @@ def _scored(tried: list[Candidate], ks: range) -> list[Candidate]:
     ]
 
 
-def _ranked(candidates: list[Candidate], criterion: Criterion) -> list[Candidate]:
-    sign = 1 if criterion == "davies-bouldin" else -1
-
-    def rank(candidate: Candidate) -> tuple[bool, bool, float]:
-        score = candidate.score(criterion)
-        if criterion == "calinski-harabasz" and candidate.silhouette and not candidate.inertia:
-            score = math.inf  # no spread is left
-        return score is None, candidate.lopsided, sign * (score or 0.0)
-
-    return sorted(candidates, key=rank)
-
-
-def _is_inside(candidates: list[Candidate], criterion: Criterion) -> bool:
+def _is_inside(candidates: list[KMeansCandidate], criterion: Criterion) -> bool:
     """Whether the criterion, and the silhouette too, peak well before the last k."""
-    peaks = [_ranked(candidates, each)[0] for each in (criterion, "silhouette")]
+    peaks = [ranked(candidates, each)[0] for each in (criterion, "silhouette")]
     return all(peak.k + PATIENCE <= candidates[-1].k and not peak.lopsided for peak in peaks)
 
 
-def _warnings(best: Candidate, *, at_end: bool) -> tuple[str, ...]:
+def _warnings(best: KMeansCandidate, *, at_end: bool) -> tuple[str, ...]:
     said = []
     if at_end:
         said.append(

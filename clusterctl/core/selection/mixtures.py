@@ -1,67 +1,38 @@
-"""`select_k`: how many Gaussian clusters, and of what shape.
+"""`select_k`: how many clusters a mixture should have, and of what shape.
 
 BIC, AIC and ICL come from the fits themselves. The held-out likelihood and the stability repeat
-the whole search on other weightings of the rows, so neither gains from having seen them all.
+the search on other weightings of the rows, so neither gains from having seen them all.
 """
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from typing import Literal
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clusterctl.core.arrays import Floats
 from clusterctl.core.blocks import Block, Blocks, as_blocks
-from clusterctl.core.mixture.contest import Contest, Flaw, Standing
-from clusterctl.core.mixture.em import Run
+from clusterctl.core.kmeans.lloyd import too_few_rows
+from clusterctl.core.mixture.em.run import Run
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.problem import Problem
-from clusterctl.core.mixture.race import finish
-from clusterctl.core.mixture.result import MixtureFit, Scores
-from clusterctl.core.mixture.search import Key, Search
+from clusterctl.core.mixture.result import MixtureCandidate, MixtureFit, Scores
+from clusterctl.core.mixture.search.driver import ModelSearch
+from clusterctl.core.mixture.search.finish import completed
+from clusterctl.core.mixture.support import Key, Support
 from clusterctl.core.progress import Progress, silent
-from clusterctl.core.scaling import Scaling
+from clusterctl.core.selection.ranking import INDICES, WIDEST, internal_index, ranked, widening
+from clusterctl.core.selection.resampling import held_out, stability
 from clusterctl.errors import FitError, UsageError
-from clusterctl.settings.selection import HIGHER_IS_BETTER, SelectionSettings
+from clusterctl.settings.mixture import SHAPES, MixtureFitting
+from clusterctl.settings.selection import SelectionSettings
 
-FOLDS = 5
-REFIT_ROWS = 50_000
+USUAL, WIDENING = range(1, 10), 7
 INDEX_ROWS = 3_000
-
-
-@dataclass(frozen=True, kw_only=True)
-class Candidate:
-    """One k and shape. Its scores belong to real parameters, on all the rows."""
-
-    scores: Scores
-    status: Literal["converged", "stopped early"] | Flaw
-    measures: dict[str, float] = field(default_factory=dict)  # a further criterion, and stability
-
-    @property
-    def eligible(self) -> bool:
-        """Whether it may win."""
-        return self.status in ("converged", "stopped early")
-
-    def value(self, criterion: str) -> float:
-        """Its score by a criterion; NaN where that is undefined."""
-        measured = self.measures.get(criterion)
-        return float(getattr(self.scores, criterion)) if measured is None else measured
-
-    def loss(self, criterion: str) -> float:
-        """The same, turned so that lower is better, and infinite if it may not win."""
-        value = self.value(criterion) * (-1 if criterion in HIGHER_IS_BETTER else 1)
-        return value if self.eligible and not math.isnan(value) else math.inf
-
-    def unscaled(self, scaling: Scaling, present: Floats) -> "Candidate":
-        """The candidate with its likelihoods in the units of the file."""
-        scores, measures = self.scores.unscaled(scaling, present), dict(self.measures)
-        if "cv" in measures:
-            measures["cv"] += (scores.log_likelihood - self.scores.log_likelihood) / scores.weight
-        return replace(self, scores=scores, measures=measures)
+RAGGED = 3  # local optima can put the lowest point of a falling curve this far from its end
+FLAT_FROM = 0.8  # of a curve's whole fall
+LONE_ROW = 1.5  # rows: a smaller cluster is one row on its own
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +40,7 @@ class Selection:
     """The candidates, best first, and the winner's fit."""
 
     criterion: str
-    candidates: tuple[Candidate, ...]
+    candidates: tuple[MixtureCandidate, ...]
     best: MixtureFit
 
 
@@ -83,116 +54,136 @@ def select_k(
 ) -> Selection:
     """Compare mixtures of each k and shape on n × d rows, in which NaN is a missing cell."""
     if settings.method != "gmm":
-        raise UsageError("select_k compares mixtures: use select_kmeans for k-means")
+        raise UsageError("select_k compares mixtures: for k-means, call fit_kmeans without one k")
     criterion, blocks = settings.deciding, as_blocks(data, weights, gaps=True)
-    contest = Contest.of(blocks, settings, settings.k, criterion, memory, progress)
-    judge = _Judge(contest, criterion)
-    while contest.widen((ranking := judge.ranking())[0][1].k):
-        pass
-    candidates = tuple(candidate for candidate, _ in ranking)
+    support = Support(blocks.count, blocks.width, memory)
+    comparison = Comparison(blocks, settings, settings.k, criterion, support, progress)
+    candidates = comparison.candidates
     if settings.stability:
-        agreements = judge.stability([run for _, run in ranking], settings.stability)
-        for candidate, agreement in zip(candidates, agreements, strict=True):
-            candidate.measures["stability"] = agreement
-    bend = contest.bend([(each.scores.k, each.loss(criterion)) for each in candidates])
-    best = replace(MixtureFit.of(contest.problem, ranking[0][1]), flattens_at=bend)
-    return Selection(criterion=criterion, candidates=candidates, best=best)
+        models = {each.key: each.model for each in candidates}
+        refit = partial(comparison.refits, list(models))
+        agreements = stability(blocks, models, refit, settings.stability, settings.seed)
+        for each in candidates:
+            each.measures["stability"] = agreements[each.key]
+    best = MixtureFit.of(comparison.problem, candidates[0].run)
+    best = replace(best, flattens_at=comparison.flattens_at)
+    return Selection(criterion=criterion, candidates=tuple(candidates), best=best)
 
 
-class _Judge:
-    """Measures a contest's candidates by criteria that take more than their own likelihood."""
+class Comparison:
+    """The `candidates` that a table supports, best first. The best has been run to the end.
 
-    def __init__(self, contest: Contest, criterion: str) -> None:
-        self.contest, self.problem, self.criterion = contest, contest.problem, criterion
-        self.held_out: dict[Key, float] = {}
+    The range of k widens only if the user gave none. Criteria other than AIC and ICL search by BIC.
+    """
 
-    def ranking(self) -> list[tuple[Candidate, Run]]:
-        """The candidates and their runs, best first. The best has been run to the end."""
-        standings = self.contest.standings()
-        if self.criterion == "cv":
-            self._cross_validate(
-                [key for key in self.contest.search.entries if key not in self.held_out]
-            )
-        ranking = [(self._candidate(standing), standing.run) for standing in standings]
-        while True:
-            ranking.sort(key=lambda pair: (not pair[0].eligible, pair[0].loss(self.criterion)))
-            leader, run = ranking[0]
-            if math.isinf(leader.loss(self.criterion)):
-                raise FitError(
-                    f"no candidate has a {self.criterion} score: try another --criterion"
-                )
-            finished = finish(self.problem, run, self.contest.search.progress)
-            if finished.climb.iterations == run.climb.iterations:
-                ranking[0] = self._candidate(Standing(finished, None)), finished
-                return ranking
-            flaw: Flaw | None = "collapsed" if self.problem.collapsed(finished).any() else None
-            ranking[0] = self._candidate(Standing(finished, flaw)), finished
+    def __init__(
+        self,
+        blocks: Blocks,
+        settings: MixtureFitting,
+        k: int | range | None,
+        criterion: str,
+        support: Support,
+        progress: Progress,
+    ) -> None:
+        first = range(k, k + 1) if isinstance(k, int) else k or USUAL
+        shapes = support.shapes(settings.covariance, first[0])
+        self.problem = problem = Problem(blocks, first[-1], shapes, settings)
+        self.criterion, self.progress = criterion, progress
+        self._held_out: dict[Key, float] = {}
+        if (limit := problem.starts.distinct(first[-1] if k else WIDEST)) < first[0]:
+            raise too_few_rows(first[0], limit)
+        support = replace(support, rows=problem.stats.weight / problem.floor.row)
+        # A request that nothing supports is still tried, and then fails for its real reason.
+        keys = support.candidates(range(first[0], limit + 1), shapes) or [(first[0], shapes[0])]
+        search, limit = ModelSearch(problem, self._cost, progress, strict=True), keys[-1][0]
+        self.candidates: list[MixtureCandidate] = []
 
-    def stability(self, runs: list[Run], count: int) -> list[float]:
-        """How well each run's labels agree with those of `count` refits."""
-        from clusterctl.core.selection.stability import stability
+        def is_settled() -> bool:
+            edge = top if top < limit else None
+            early = edge if criterion in ("bic", "aic", "icl") else None
+            search.improve(early)
+            if search.surest_k() == early:
+                return False
+            self.candidates = self._ranked(search.finish())
+            return self.candidates[0].scores.k != edge
 
-        models = {(run.k, run.shape): _model(run) for run in runs}
-        refit = partial(self._refits, list(models))
-        return stability(self.problem.blocks, models, refit, count, self.problem.settings.seed)
+        for ks in widening(first, limit, WIDENING, is_settled):
+            top = ks[-1]
+            search.seed([key for key in keys if key[0] in ks])
+        self.flattens_at = None if k else self._flattening()
 
-    def _candidate(self, standing: Standing) -> Candidate:
-        run, scores = standing.run, Scores.of(self.problem, standing.run)
-        measures = {}
-        if self.criterion == "cv":
-            measures["cv"] = self.held_out[run.k, run.shape]
-        elif not hasattr(scores, self.criterion):
-            measures[self.criterion] = self._index(run)
-        status = standing.flaw or ("converged" if scores.converged else "stopped early")
-        return Candidate(scores=scores, status=status, measures=measures)
-
-    def _cross_validate(self, keys: list[Key]) -> None:
-        """Find each candidate's log-likelihood per row on rows that its fit did not see."""
-        seed = self.problem.settings.seed
-        sample = self.problem.blocks.sample(REFIT_ROWS, seed)
-        folds = np.random.default_rng(seed).permutation(len(sample.rows)) % FOLDS
-        totals: dict[Key, list[float]] = {key: [] for key in keys}
-        for fold in range(FOLDS):
-            rows, weights = sample.rows[folds == fold], sample.weights[folds == fold]
-            training = Block(sample.rows[folds != fold], sample.weights[folds != fold])
-            for key, model in self._refits(keys, training):
-                totals[key].append(float((weights * model.score(rows)).sum()))
-        for key, each in totals.items():
-            self.held_out[key] = (
-                sum(each) / sample.weights.sum() if len(each) == FOLDS else math.nan
-            )
-
-    def _refits(self, keys: list[Key], block: Block) -> Iterator[tuple[Key, Mixture]]:
+    def refits(self, keys: list[Key], block: Block) -> Iterator[tuple[Key, Mixture]]:
         """A search from scratch on other rows, for the candidates that they allow."""
         if not (block.weights @ ~np.isnan(block.rows)).all():
             return
-        first, blocks = self.contest.search, as_blocks(block.rows, block.weights, gaps=True)
-        problem = Problem.of(blocks, self.contest.top, self.problem.shapes, self.problem.settings)
-        search = Search(problem, first.cost, strict=True, progress=first.progress)
-        distinct = problem.starts.distinct(self.contest.top)
-        search.explore([key for key in keys if key[0] <= distinct])
-        for key, entry in search.entries.items():
-            yield key, _model(entry.run)
+        blocks, top = as_blocks(block.rows, block.weights, gaps=True), max(keys)[0]
+        problem = Problem(blocks, top, self.problem.shapes, self.problem.settings)
+        search, distinct = (
+            ModelSearch(problem, self._cost, self.progress, strict=True),
+            problem.starts.distinct(top),
+        )
+        if allowed := [key for key in keys if key[0] <= distinct]:
+            search.seed(allowed)
+            search.improve()
+        for key, fit in search.fits.items():
+            yield key, Mixture.of(fit.run.state.components, fit.run.shape)
 
-    def _index(self, run: Run) -> float:
-        """A distance-based index of the run's labels, on the complete rows of a sample."""
-        from clusterctl.core.metrics import internal
+    def _cost(self, run: Run) -> float:
+        criterion = self.criterion if self.criterion in ("aic", "icl") else "bic"
+        return float(getattr(Scores.of(self.problem, run), criterion))
 
-        complete = ~np.isnan(self._index_rows.rows).any(axis=1)
-        rows, weights = self._index_rows.rows[complete], self._index_rows.weights[complete]
-        labels = _model(run).predict(rows)
-        with suppress(FitError):
-            if self.criterion == "silhouette":
-                return internal.silhouette(rows, labels, weights=weights).mean
-            if self.criterion == "davies-bouldin":
-                return internal.davies_bouldin(rows, labels, weights=weights)
-            return internal.calinski_harabasz(rows, labels, weights=weights)
-        return math.nan
+    def _ranked(self, runs: list[Run]) -> list[MixtureCandidate]:
+        """Candidates from runs on all the rows. Of equals, the simplest shape comes first."""
+        problem, criterion = self.problem, self.criterion
+        runs.sort(key=lambda run: SHAPES.index(run.shape))
+        if criterion == "cv":
+            new = [(run.k, run.shape) for run in runs if (run.k, run.shape) not in self._held_out]
+            refit = partial(self.refits, new)
+            self._held_out |= held_out(problem.blocks, new, refit, problem.settings.seed)
+        candidates = [self._candidate(run) for run in runs]
+        while True:
+            best, *others = self._without_outliers(ranked(candidates, criterion))
+            if best.loss(criterion) == math.inf:
+                raise FitError(f"no candidate has a {criterion} score: try another --criterion")
+            if not best.eligible:
+                raise FitError(
+                    "in every candidate a cluster collapsed onto a few rows or a repeated value:"
+                    " try a smaller -k, more --covariance shapes, or a floor such as --reg 0.001"
+                )
+            run = completed(problem, best.run, self.progress)
+            candidates = [self._candidate(run), *others]
+            if run.convergence.iterations == best.scores.iterations:
+                return candidates
 
-    @cached_property
-    def _index_rows(self) -> Block:
-        return self.problem.blocks.sample(INDEX_ROWS, self.problem.settings.seed)
+    def _candidate(self, run: Run) -> MixtureCandidate:
+        candidate = MixtureCandidate.of(self.problem, run)
+        if self.criterion == "cv":
+            candidate.measures["cv"] = self._held_out[candidate.key]
+        elif self.criterion in INDICES:
+            sample = self.problem.blocks.sample(INDEX_ROWS, self.problem.settings.seed)
+            complete = ~np.isnan(sample.rows).any(axis=1)
+            sample = Block(sample.rows[complete], sample.weights[complete])
+            index = internal_index(self.criterion, sample, candidate.model.predict(sample.rows))
+            candidate.measures[self.criterion] = math.nan if index is None else index
+        return candidate
 
+    def _without_outliers(self, candidates: list[MixtureCandidate]) -> list[MixtureCandidate]:
+        """One group and a far row are one group. Beside several, the row may keep a cluster."""
 
-def _model(run: Run) -> Mixture:
-    return Mixture.of(run.climb.components, run.shape)
+        def lone_rows(each: MixtureCandidate) -> int:
+            return int((each.run.state.moments.sizes < LONE_ROW * self.problem.floor.row).sum())
+
+        if not 0 < lone_rows(candidates[0]) == candidates[0].scores.k - 1:
+            return candidates
+        marked = (
+            replace(c, status="outlier") if c.eligible and lone_rows(c) else c for c in candidates
+        )
+        return ranked(marked, self.criterion)
+
+    def _flattening(self) -> int | None:
+        """The k from which the criterion is flat, if it was still falling at the widest k."""
+        if self.candidates[0].scores.k < WIDEST - RAGGED:
+            return None
+        losses = {c.scores.k: c.loss(self.criterion) for c in self.candidates[::-1] if c.eligible}
+        ks, curve = np.array(sorted(pair for pair in losses.items() if pair[1] < math.inf)).T
+        return int(ks[np.argmax(curve[0] - curve >= FLAT_FROM * (curve[0] - curve.min()))])

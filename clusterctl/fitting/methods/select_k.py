@@ -4,8 +4,9 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
+from clusterctl.core.mixture.result import MixtureCandidate
 from clusterctl.core.mixture.shapes import in_words
-from clusterctl.core.selection.mixtures import Candidate, select_k
+from clusterctl.core.selection.mixtures import select_k
 from clusterctl.errors import UsageError
 from clusterctl.features.plan import Needs
 from clusterctl.fitting.methods.gmm import facts_of, scores_record, warnings_of
@@ -74,7 +75,7 @@ class SelectionMethod(Method):
 
     def _kmeans(self, training: Training) -> Result:
         from clusterctl.core.selection.kmeans import rank_ks
-        from clusterctl.core.selection.stability import kmeans_stability
+        from clusterctl.core.selection.resampling import kmeans_stability
         from clusterctl.fitting.methods.kmeans import KMeansMethod, ranking_picture
 
         settings, blocks, given = self.settings, training.blocks, training.options.given
@@ -118,7 +119,7 @@ def _named(criterion: str) -> str:
     return criterion.upper() if len(criterion) == 3 else criterion.title()
 
 
-def _verdict(candidates: list[Candidate], criterion: str, width: int) -> list[str]:
+def _verdict(candidates: list[MixtureCandidate], criterion: str, width: int) -> list[str]:
     """The winner in plain words, its lead over another k, and what could not win."""
     best, name = candidates[0], _named(criterion)
     k, shape = best.scores.k, best.scores.covariance
@@ -126,7 +127,7 @@ def _verdict(candidates: list[Candidate], criterion: str, width: int) -> list[st
         f"Best of {counted(len(candidates), 'candidate')} by {name}"
         f" ({readable(best.value(criterion))}): k = {k}, {shape}: {in_words(shape, k, width)}."
     ]
-    rival = next((each for each in candidates if each.scores.k != k), None)
+    rival = next((each for each in candidates if each.scores.k != k and each.eligible), None)
     if rival and (lead := rival.loss(criterion) - best.loss(criterion)) < float("inf"):
         notes.append(f"The next best k is {rival.scores.k}, behind by {readable(lead)}.")
     for status, reason in (
@@ -138,7 +139,7 @@ def _verdict(candidates: list[Candidate], criterion: str, width: int) -> list[st
     return notes
 
 
-def _curves(candidates: list[Candidate], criterion: str) -> "Figure":
+def _curves(candidates: list[MixtureCandidate], criterion: str) -> "Figure":
     from clusterctl.plots.criteria import Score, criterion_curves
 
     scores = [

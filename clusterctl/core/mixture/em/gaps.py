@@ -17,9 +17,8 @@ from numpy.typing import NDArray
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
 from clusterctl.core.jit.lanes import LANES, larger, load, smaller, spread, store, tally
-from clusterctl.core.mixture.layout import MATRIX
-from clusterctl.core.mixture.matrices import ROUNDING
-from clusterctl.core.mixture.tiles import LOG_TAU
+from clusterctl.core.mixture.em.matrices import ROUNDING
+from clusterctl.core.mixture.em.tiles import LOG_TAU
 
 Positions = NDArray[np.uint32]  # unsigned, so that indexing needs no test for a negative
 
@@ -52,16 +51,16 @@ def by_pattern(rows: Floats, weights: Floats) -> tuple[Rows, Ints | slice]:
 
 
 @kernel(fast=True)
-def precisions_of(densities: Floats) -> Floats:
-    """The k × d × d inverse covariances."""
-    k, _, d = densities.shape
+def precisions_of(factors: Floats) -> Floats:
+    """The k × d × d inverse covariances, from their inverse Cholesky factors."""
+    k, _, d = factors.shape
     precisions = np.zeros((k, d, d))
     for j in range(k):
         for i in range(d):
             for a in range(i + 1):
-                factor = densities[j, MATRIX + i, a]
+                factor = factors[j, i, a]
                 for b in range(i + 1):
-                    precisions[j, a, b] += factor * densities[j, MATRIX + i, b]
+                    precisions[j, a, b] += factor * factors[j, i, b]
     return precisions
 
 

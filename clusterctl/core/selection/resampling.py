@@ -1,7 +1,7 @@
-"""Stability: how well labels agree with those of refits on bootstrap resamples.
+"""Judging fits by refits: on bootstrap resamples, and on all but a fold of the rows.
 
-It follows Hennig (2007), but in place of his Jaccard index for each cluster the agreement is the
-mean adjusted Rand index. The cost is one search for each resample.
+Stability follows Hennig (2007), but in place of his Jaccard index for each cluster the agreement is
+the mean adjusted Rand index. The cost is one search for each resample or fold.
 """
 
 import math
@@ -13,25 +13,24 @@ from typing import TypeVar
 import numpy as np
 
 from clusterctl.core.blocks import Block, Blocks
-from clusterctl.core.kmeans.fit import fit_kmeans
-from clusterctl.core.metrics.external import compare
 from clusterctl.core.model import Model
 from clusterctl.errors import FitError
 from clusterctl.settings.kmeans import KMeansSettings
 
 K = TypeVar("K")
 
+Refit = Callable[[Block], Iterator[tuple[K, Model]]]  # the models that some rows allow
+
 SAMPLE_ROWS = 10_000
+FOLDS, FOLDED_ROWS = 5, 50_000
 
 
 def stability(
-    blocks: Blocks,
-    models: Mapping[K, Model],
-    refit: Callable[[Block], Iterator[tuple[K, Model]]],
-    count: int,
-    seed: int,
-) -> list[float]:
+    blocks: Blocks, models: Mapping[K, Model], refit: Refit[K], count: int, seed: int
+) -> dict[K, float]:
     """Each model's agreement with its `count` refits; NaN if no resample could be refitted."""
+    from clusterctl.core.metrics.external import compare
+
     sample, rng = blocks.sample(SAMPLE_ROWS, seed), np.random.default_rng(seed)
     rows, weights = sample.rows[sample.weights > 0], sample.weights[sample.weights > 0]
     labels = {key: model.predict(rows) for key, model in models.items()}
@@ -41,13 +40,27 @@ def stability(
         copies = rng.multinomial(draws, weights / weights.sum()).astype(float)
         for key, model in refit(Block(rows[copies > 0], copies[copies > 0])):
             agreements[key].append(compare(labels[key], model.predict(rows)).ari)
-    return [float(np.mean(each)) if each else math.nan for each in agreements.values()]
+    return {key: float(np.mean(each)) if each else math.nan for key, each in agreements.items()}
+
+
+def held_out(blocks: Blocks, keys: Sequence[K], refit: Refit[K], seed: int) -> dict[K, float]:
+    """Each model's mean score on rows that its refit did not see; NaN if a fold had no refit."""
+    sample = blocks.sample(FOLDED_ROWS, seed)
+    rows, weights = sample.rows, sample.weights
+    folds = np.random.default_rng(seed).permutation(len(rows)) % FOLDS
+    totals = {key: np.full(FOLDS, math.nan) for key in keys}
+    for fold in range(FOLDS):
+        out = folds == fold
+        for key, model in refit(Block(rows[~out], weights[~out])):
+            totals[key][fold] = (weights[out] * model.score(rows[out])).sum()
+    return {key: float(each.sum() / weights.sum()) for key, each in totals.items()}
 
 
 def kmeans_stability(
     blocks: Blocks, ks: Sequence[int], settings: KMeansSettings, count: int
 ) -> list[float]:
     """The stability of k-means at each k."""
+    from clusterctl.core.kmeans.fit import fit_kmeans
 
     def refit(block: Block) -> Iterator[tuple[int, Model]]:
         for k in ks:
@@ -55,5 +68,5 @@ def kmeans_stability(
                 yield k, fit_kmeans(block.rows, replace(settings, k=k), weights=block.weights).model
 
     models = dict(refit(blocks.sample(SAMPLE_ROWS, settings.seed)))
-    found = dict(zip(models, stability(blocks, models, refit, count, settings.seed), strict=True))
+    found = stability(blocks, models, refit, count, settings.seed)
     return [found.get(k, math.nan) for k in ks]

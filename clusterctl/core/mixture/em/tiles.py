@@ -12,7 +12,6 @@ import numpy as np
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
 from clusterctl.core.jit.lanes import LANES, Lanes, larger, load, spread, store
-from clusterctl.core.mixture.layout import MATRIX, MEAN, SIZE
 
 TILE = 256
 PITCH = TILE + 8  # from column to column: a power of two would put them in the same cache sets
@@ -61,12 +60,12 @@ def logarithm(x: float) -> float:
 
 
 @kernel(fast=True)
-def centre(columns: Floats, picks: Ints, count: int, density: Floats, tile: Floats) -> None:
+def centre(columns: Floats, picks: Ints, count: int, means: Floats, tile: Floats) -> None:
     """Fill the tile with the rows at the first `count` ascending picks, less the mean."""
     first = max(picks[0], 0)  # known not to be negative, so indexing needs no check
     consecutive = picks[count - 1] - first == count - 1
     for i in range(len(columns)):
-        mean = density[MEAN, i]
+        mean = means[i]
         if consecutive:
             for t in range(count):
                 tile[i, t] = columns[i, first + t] - mean
@@ -81,7 +80,7 @@ def subtract_distances(
     first: int,
     count: int,
     mean: Floats,
-    density: Floats,
+    factor: Floats,
     strip: Floats,
     logs: Floats,
 ) -> None:
@@ -89,19 +88,25 @@ def subtract_distances(
     for t in range(0, count, LANES):
         _centre_strip(columns, max(first + t, 0), count - t, mean, strip)
         for a in range(len(columns)):
-            z = _whitened(density, a, strip)
+            z = _whitened(factor, a, strip)
             store(logs, t, load(logs, t) - 0.5 * z * z)
 
 
 @kernel(fast=True)
 def whiten(
-    columns: Floats, first: int, count: int, density: Floats, strip: Floats, tile: Floats
+    columns: Floats,
+    first: int,
+    count: int,
+    mean: Floats,
+    factor: Floats,
+    strip: Floats,
+    tile: Floats,
 ) -> None:
     """Fill the tile with factor · (row − mean) of `count` rows."""
     for t in range(0, count, LANES):
-        _centre_strip(columns, max(first + t, 0), count - t, density[MEAN], strip)
+        _centre_strip(columns, max(first + t, 0), count - t, mean, strip)
         for a in range(len(columns)):
-            store(tile, a * PITCH + t, _whitened(density, a, strip))
+            store(tile, a * PITCH + t, _whitened(factor, a, strip))
 
 
 @kernel(inline=True)
@@ -115,21 +120,27 @@ def _centre_strip(columns: Floats, start: int, left: int, mean: Floats, strip: F
 
 
 @kernel(inline=True)
-def _whitened(density: Floats, a: int, strip: Floats) -> Lanes:
-    z = density[MATRIX + a, 0] * load(strip, 0)
+def _whitened(factor: Floats, a: int, strip: Floats) -> Lanes:
+    z = factor[a, 0] * load(strip, 0)
     for b in range(a):
-        z = z + density[MATRIX + a, b + 1] * load(strip, (b + 1) * LANES)
+        z = z + factor[a, b + 1] * load(strip, (b + 1) * LANES)
     return z
 
 
 @kernel(fast=True)
-def subtract_aligned_distances(
-    columns: Floats, first: int, count: int, density: Floats, logs: Floats, gappy: bool
+def subtract_diagonal_distances(
+    columns: Floats,
+    first: int,
+    count: int,
+    means: Floats,
+    factors: Floats,
+    logs: Floats,
+    gappy: bool,
 ) -> None:
     """The same for a diagonal factor, uncentred. A gap takes its column out of the constant."""
     first = max(first, 0)
     for i in range(len(columns)):
-        mean, factor = density[MEAN, i], density[min(MATRIX + i, len(density) - 1), i]
+        mean, factor = means[i], factors[i]
         absent = math.log(factor) - 0.5 * LOG_TAU if gappy else 0.0
         for t in range(count):
             z = factor * (columns[i, first + t] - mean)
@@ -164,20 +175,20 @@ def _add_three(sums: Floats, i: int, j: int, x: float, y: float, z: float) -> No
 
 
 @kernel(fast=True)
-def add_aligned_products(
-    tile: Floats, count: int, shares: Floats, density: Floats, sums: Floats, gappy: bool
+def add_diagonal_products(
+    tile: Floats, count: int, shares: Floats, factors: Floats, sums: Floats, gappy: bool
 ) -> None:
-    """Add the rows' shares and each column's moments to a slab. A gap has the component's own."""
+    """Add the shares and each column's moments to 3 × d sums. A gap has the component's own."""
     size = 0.0
     for t in range(count):
         size += shares[t]
-    sums[SIZE, 0] += size
-    for i in range(sums.shape[1]):
+    sums[0, 0] += size
+    for i in range(len(factors)):
         first = second = 0.0
-        variance = 1 / density[MATRIX, i] ** 2
+        variance = 1 / factors[i] ** 2
         for t in range(count):
             x, gap = tile[i, t], gappy and math.isnan(tile[i, t])
             first += shares[t] * (0.0 if gap else x)
             second += shares[t] * (variance if gap else x * x)
-        sums[MEAN, i] += first
-        sums[MATRIX, i] += second
+        sums[1, i] += first
+        sums[2, i] += second

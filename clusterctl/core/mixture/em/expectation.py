@@ -13,18 +13,18 @@ import numpy as np
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
 from clusterctl.core.jit.lanes import LANES
-from clusterctl.core.mixture.densities import are_diagonal, as_spheres
-from clusterctl.core.mixture.gaps import Rows, fill, precisions_of
-from clusterctl.core.mixture.layout import MATRIX, MEAN, SIZE
-from clusterctl.core.mixture.tiles import (
+from clusterctl.core.mixture.components import Components
+from clusterctl.core.mixture.em.densities import Densities, whitened_means
+from clusterctl.core.mixture.em.gaps import Rows, fill, precisions_of
+from clusterctl.core.mixture.em.tiles import (
     PITCH,
     TILE,
-    add_aligned_products,
+    add_diagonal_products,
     add_products,
     centre,
     exponentiate,
     logarithm,
-    subtract_aligned_distances,
+    subtract_diagonal_distances,
     subtract_distances,
     whiten,
 )
@@ -34,9 +34,9 @@ class Summary(NamedTuple):
     """What one pass learns. Summaries of blocks add."""
 
     log_likelihood: float
-    doubt: float  # −Σ log of each row's largest share: what ICL adds to BIC
-    held: Floats  # k: the weight of the rows whose largest share is each component's
-    sums: Floats
+    entropy_penalty: float  # −Σ log of each row's largest share: what ICL adds to BIC
+    counts: Floats  # k: the weight of the rows whose largest share is each component's
+    sums: Components
 
 
 class PerRow(NamedTuple):
@@ -51,46 +51,44 @@ NO_ROWS = PerRow(np.zeros(0, int), np.zeros(0), np.zeros((0, 0)))
 
 
 @kernel(fast=True)
-def expect(rows: Rows, densities: Floats, out: PerRow) -> Summary:
+def expect(rows: Rows, densities: Densities, out: PerRow) -> Summary:
     """One pass over the rows. It fills `out` if that has room, and takes moments if not."""
-    (k, height, d), n = densities.shape, len(rows.weights)
-    aligned, patterned = height == MATRIX + 1, len(rows.patterns) > 0
-    diagonal = aligned or are_diagonal(densities)  # as when starts are cut into cells
+    columns, means, factors = rows.columns, densities.means, densities.factors
+    (k, height, d), n = factors.shape, len(rows.weights)
+    diagonal, patterned = height == 1, len(rows.patterns) > 0
     # A row of ones under the tile's columns makes its products hold the lower moments too.
     tile, work = np.zeros((d // 3 * 3 + 3, PITCH)), np.zeros((3, PITCH))
     for t in range(TILE):
         tile[d, t] = 1.0
-    strip, origin = np.zeros((d, LANES)), np.zeros(d)
-    matrices = 0 if aligned else k
-    spheres = as_spheres(densities[: 0 if diagonal else k])
-    precisions = precisions_of(densities[: matrices if patterned else 0])
-    sums, products = np.zeros((k, height, d)), np.zeros((matrices, len(tile), len(tile)))
+    strip, origin, ones = np.zeros((d, LANES)), np.zeros(d), np.ones(d)
+    whitened = whitened_means(means, factors)
+    precisions = precisions_of(factors[: k if patterned and not diagonal else 0])
+    products = np.zeros((k, 3 if diagonal else len(tile), len(tile)))
     shares, picks, no_sums = np.zeros((k + 2, PITCH)), np.zeros(TILE, np.int64), work[:0]
     peaks, totals = shares[k], shares[k + 1]
-    log_likelihood, doubt, held = 0.0, 0.0, np.zeros(k)
+    log_likelihood, entropy_penalty, counts = 0.0, 0.0, np.zeros(k)
 
     for first in range(0, n, TILE):
         count = min(TILE, n - first)
         gappy = patterned and rows.gaps[rows.patterns[first + count - 1], 0] > 0
         for t in range(count):
             picks[t] = first + t
-        if len(spheres) and not gappy:
-            whiten(rows.columns, first, count, densities[0], strip, tile)
+        if len(whitened) and not gappy:
+            whiten(columns, first, count, means[0], factors[0], strip, tile)
         for j in range(k):
-            density, logs = densities[j], shares[j]
-            constant = density[SIZE, 0]
+            mean, factor, logs, constant = means[j], factors[j], shares[j], densities.constants[j]
             for t in range(count):
                 logs[t] = constant
             if diagonal:
-                subtract_aligned_distances(rows.columns, first, count, density, logs, gappy)
+                subtract_diagonal_distances(columns, first, count, mean, factor[0], logs, gappy)
             elif gappy:
-                centre(rows.columns, picks, count, density, tile)
+                centre(columns, picks, count, mean, tile)
                 fill(rows, picks, count, precisions[j], tile, logs, no_sums)
-                subtract_distances(tile[:d], 0, count, origin, density, strip, logs)
-            elif len(spheres):
-                subtract_aligned_distances(tile[:d], 0, count, spheres[j], logs, gappy)
+                subtract_distances(tile[:d], 0, count, origin, factor, strip, logs)
+            elif len(whitened):
+                subtract_diagonal_distances(tile[:d], 0, count, whitened[j], ones, logs, gappy)
             else:
-                subtract_distances(rows.columns, first, count, density[MEAN], density, strip, logs)
+                subtract_distances(columns, first, count, mean, factor, strip, logs)
         exponentiate(shares, count)
         if len(out.labels):
             _write(shares, first, count, out)
@@ -99,24 +97,23 @@ def expect(rows: Rows, densities: Floats, out: PerRow) -> Summary:
         for t in range(count):
             weight, excess = weights[t], logarithm(totals[t])
             log_likelihood += weight * (peaks[t] + excess)
-            doubt += weight * excess
+            entropy_penalty += weight * excess
         for t in range(count):
             totals[t] = weights[t] / totals[t]
         for j in range(k):
-            density, own = densities[j], shares[j]
-            held[j] += _weight_at_peak(own, weights)
+            own = shares[j]
+            counts[j] += _weight_at_peak(own, weights)
             picked = _pick(own, totals, first, count, picks)
             if not picked:
                 continue
-            centre(rows.columns, picks, picked, density, tile)
-            if aligned:
-                add_aligned_products(tile, picked, own, density, sums[j], gappy)
+            centre(columns, picks, picked, means[j], tile)
+            if diagonal:
+                add_diagonal_products(tile, picked, own, factors[j, 0], products[j], gappy)
             else:
                 if gappy:
                     fill(rows, picks, picked, precisions[j], tile, own, products[j])
                 add_products(tile, picked, own, work, products[j])
-    _unpad(products, sums)
-    return Summary(log_likelihood, doubt, held, sums)
+    return Summary(log_likelihood, entropy_penalty, counts, _sums_in(products, height, d))
 
 
 @kernel(fast=True)
@@ -161,11 +158,15 @@ def _write(shares: Floats, first: int, count: int, out: PerRow) -> None:
 
 
 @kernel
-def _unpad(products: Floats, sums: Floats) -> None:
-    d = sums.shape[2]
-    for j in range(len(products)):
-        sums[j, SIZE, 0] = products[j, d, d]
-        for a in range(d):
-            sums[j, MEAN, a] = products[j, d, a]
-            for b in range(a + 1):
-                sums[j, MATRIX + a, b] = sums[j, MATRIX + b, a] = products[j, a, b]
+def _sums_in(products: Floats, height: int, d: int) -> Components:
+    k, diagonal = len(products), height == 1
+    sizes, firsts, seconds = np.zeros(k), np.zeros((k, d)), np.zeros((k, height, d))
+    for j in range(k):
+        sizes[j] = products[j, 0, 0] if diagonal else products[j, d, d]
+        for b in range(d):
+            firsts[j, b] = products[j, 1 if diagonal else d, b]
+            for a in range(height):
+                seconds[j, a, b] = (
+                    products[j, 2, b] if diagonal else products[j, max(a, b), min(a, b)]
+                )
+    return Components(sizes, firsts, seconds)

@@ -11,11 +11,11 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.jit import kernel
-from clusterctl.core.mixture.axes import WIDE, diagonalise, seen_from, sweep
-from clusterctl.core.mixture.layout import MATRIX, MEAN, SIZE
-from clusterctl.core.mixture.matrices import exceeds
+from clusterctl.core.mixture.components import Components
+from clusterctl.core.mixture.em.axes import WIDE, diagonalise, seen_from, sweep
+from clusterctl.core.mixture.em.matrices import exceeds
+from clusterctl.core.mixture.em.variances import EQUAL, IDENTITY, VARYING, constrain
 from clusterctl.core.mixture.shapes import WHEN_RESCALED
-from clusterctl.core.mixture.variances import EQUAL, IDENTITY, VARYING, constrain
 
 EMPTY = 1e-30  # the share that a component keeps when it has no rows
 SLIGHT = 1e-5  # a ratio of variances
@@ -46,57 +46,57 @@ class Family(NamedTuple):
 
 
 @kernel
-def moments_of(sums: Floats, components: Floats) -> Floats:
-    """Sizes, means and scatters, from sums about the components' means."""
-    k, height, d = sums.shape
-    moments, total = components.copy(), 0.0
+def moments_of(sums: Components, about: Components) -> Components:
+    """Sizes, means and scatters, from sums about some components' means."""
+    k, height, d = sums.matrices.shape
+    sizes, means, scatters, total = np.zeros(k), about.means.copy(), about.matrices.copy(), 0.0
     for j in range(k):
-        total += sums[j, SIZE, 0]
+        total += sums.sizes[j]
     for j in range(k):
-        size = moments[j, SIZE, 0] = max(sums[j, SIZE, 0], EMPTY * total)
+        size = sizes[j] = max(sums.sizes[j], EMPTY * total)
         for b in range(d if size > EMPTY * total else 0):
-            shift = sums[j, MEAN, b] / size
-            moments[j, MEAN, b] += shift
-            for a in range(height - MATRIX):
-                other = shift if height == MATRIX + 1 else sums[j, MEAN, a] / size
-                moments[j, MATRIX + a, b] = sums[j, MATRIX + a, b] / size - shift * other
-    return moments
+            shift = sums.means[j, b] / size
+            means[j, b] += shift
+            for a in range(height):
+                other = shift if height == 1 else sums.means[j, a] / size
+                scatters[j, a, b] = sums.matrices[j, a, b] / size - shift * other
+    return Components(sizes, means, scatters)
 
 
 @kernel
-def maximise(moments: Floats, family: Family, axes: Floats) -> Floats:
+def maximise(moments: Components, family: Family, axes: Floats) -> Components:
     """The most likely components of the family. It starts from the axes, unless they are blank."""
-    components = moments.copy()
-    k, _, d = moments.shape
-    sizes, spreads, floors = np.zeros(k), np.zeros((k, d)), np.zeros((k, d))
-    for j in range(k):
-        sizes[j] = moments[j, SIZE, 0]
+    covariances = _covariances(moments.sizes, moments.matrices, family, axes)
+    return Components(moments.sizes, moments.means, covariances)
+
+
+@kernel
+def _covariances(sizes: Floats, matrices: Floats, family: Family, axes: Floats) -> Floats:
+    covariances, (k, _, d) = matrices.copy(), matrices.shape
+    spreads, floors = np.zeros((k, d)), np.zeros((k, d))
     if family.orientation == IDENTITY:
         for j in range(k):
             for i in range(d):
-                spreads[j, i], floors[j, i] = moments[j, MATRIX, i], family.floor[i]
+                spreads[j, i], floors[j, i] = matrices[j, 0, i], family.floor[i]
         constrain(family.volume, family.form, sizes, spreads, floors)
-        for j in range(k):
-            for i in range(d):
-                components[j, MATRIX, i] = spreads[j, i]
-        return components
+        return spreads.reshape(k, 1, d)
 
     # Full and tied covariances that clear the floor need no axes.
     plain = family.volume == family.form == family.orientation
     tied = plain and family.volume == EQUAL
-    scatters = _in_units(moments, family.units)
+    scatters = _in_units(matrices, family.units)
     if tied:
         scatters, k = _pooled(scatters, sizes), 1
     for j in range(k):
         plain = plain and _clears_floor(scatters[j])
     if not plain:
         _orient(scatters, family, sizes[:k], axes, spreads[:k], floors[:k])
-    for j in range(len(components)):
+    for j in range(len(covariances)):
         for a in range(d):
             for b in range(a + 1):
                 value = scatters[min(j, k - 1), a, b] * family.units[a] * family.units[b]
-                components[j, MATRIX + a, b] = components[j, MATRIX + b, a] = value
-    return components
+                covariances[j, a, b] = covariances[j, b, a] = value
+    return covariances
 
 
 @kernel(fast=True)
@@ -154,13 +154,13 @@ def _fill_if_blank(axes: Floats) -> bool:
 
 
 @kernel
-def _in_units(moments: Floats, units: Floats) -> Floats:
-    k, _, d = moments.shape
+def _in_units(matrices: Floats, units: Floats) -> Floats:
+    k, _, d = matrices.shape
     scatters = np.zeros((k, d, d))
     for j in range(k):
         for a in range(d):
             for b in range(d):
-                scatters[j, a, b] = moments[j, MATRIX + a, b] / (units[a] * units[b])
+                scatters[j, a, b] = matrices[j, a, b] / (units[a] * units[b])
     return scatters
 
 

@@ -1,0 +1,1 @@
+"""Expectation-maximisation: the kernels of both steps, and the loop that repeats them."""
