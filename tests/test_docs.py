@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from clusterctl.cli.app import TASKS
 from clusterctl.cli.command import command_names
 from docs.generate import generated
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+METHODS = sorted((ROOT / "docs/methods").glob("*.md"))
 RUNNERS = {"sh": ["bash", "-euc"], "python": [sys.executable, "-c"]}
 
 
@@ -27,7 +29,7 @@ def test_the_man_pages_reference_and_schema_are_current():
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if any(examples(page, language) for language in RUNNERS)],
+    [page for page in PAGES + METHODS if any(examples(page, language) for language in RUNNERS)],
     ids=lambda page: page.name,
 )
 def test_the_examples_run(page, samples, tmp_path):
@@ -43,10 +45,14 @@ def test_the_examples_run(page, samples, tmp_path):
         )
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + METHODS, ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_help_lists_every_command_under_a_task():
+    assert sorted(name for names in TASKS.values() for name in names) == sorted(command_names())
 
 
 def test_the_readme_lists_every_page():

@@ -17,16 +17,26 @@ from clusterctl.settings.options import choices, flag
 
 ABOUT = "Cluster CSV and Parquet files, as they are."
 EXAMPLES = (
+    "clusterctl segment data.csv -o labelled.csv -m model.json --report report.html",
     "clusterctl select-k --criterion bic data.csv",
-    "clusterctl fit-gmm -k 3 data.csv -m model.json -o labelled.csv",
     "clusterctl predict model.json new.csv",
 )
+TASKS = {
+    "Start here": ("segment", "select-k"),
+    "Cluster with one method": (
+        *("kmeans", "fit-gmm", "hdbscan", "dbscan", "leiden", "dendrogram", "lvq"),
+    ),
+    "Understand clusters": ("profile", "evaluate", "compare"),
+    "Use a saved model": ("predict", "proba", "score", "impute", "sample", "inspect", "name"),
+    "Set up": ("warmup",),
+}
 HEADINGS_LAST = ("Reading", "Features", "Writing", "Running")
 
 
 def build_app(first_word: Sequence[str] = ()) -> typer.Typer:
     """The application. If the first word names a command, that command alone is loaded."""
     app = typer.Typer(
+        cls=_CommandsByTask,
         help=ABOUT,
         epilog=_epilog(EXAMPLES),
         no_args_is_help=True,
@@ -45,6 +55,17 @@ def build_app(first_word: Sequence[str] = ()) -> typer.Typer:
             cls=_GroupedHelp,
         )(_flattened(command))
     return app
+
+
+class _CommandsByTask(typer.core.TyperGroup):
+    """Plain help with a heading for each kind of command."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for task, names in TASKS.items():
+            shown = [name for name in names if name in self.commands]
+            with formatter.section(task):
+                width = max(map(len, self.commands))
+                formatter.write_dl([(n.ljust(width), self.commands[n].short_help) for n in shown])
 
 
 class _GroupedHelp(typer.core.TyperCommand):

@@ -10,9 +10,9 @@ import pytest
 from clusterctl import load_model
 from clusterctl.cli.command import load_command
 from clusterctl.errors import DataError
-from clusterctl.files.models import KINDS
 
 RELEASED = Path(__file__).parent / "models"  # as first written in each format version
+KINDS_OF_VERSION_1 = ["gmm", "kmeans", "lvq", "dbscan", "hdbscan"]
 ODD_VALUES = [None, "x", -1, 0, 10**30, 1e308, [], [[]], [1], [[1, 2], [3]], {}, True]
 
 
@@ -24,7 +24,7 @@ def places(value, path=()):
         yield from places(item, (*path, key))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS_OF_VERSION_1)
 def test_a_model_of_format_1_still_gives_its_labels(samples, kind):
     rows = np.loadtxt(samples / "two_gaussians_new.csv", delimiter=",", skiprows=1)
     expected = json.loads((RELEASED / "v1-labels.json").read_text())[kind]
@@ -32,7 +32,7 @@ def test_a_model_of_format_1_still_gives_its_labels(samples, kind):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS_OF_VERSION_1)
 def test_any_one_wrong_value_is_refused_or_harmless(samples, tmp_path, kind):
     text, path = (RELEASED / f"v1-{kind}.json").read_text(), tmp_path / "m.json"
     typed = {"model": str(path), "data": str(samples / "two_gaussians_new.csv")}
