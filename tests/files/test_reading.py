@@ -253,6 +253,7 @@ def test_late_rows_may_differ_from_early_ones(desk):
         ("x,y\n", "has no rows"),
         (b"PK\x03\x04....", "workbook"),
         ('[{"x": 1}]', "is a JSON array"),
+        ('// log\n{"x": 1, "y": 2}\n{"x": 3, "y": 4}\n', "has JSON lines below other text"),
         (gzip.compress(PLAIN.encode(), mtime=0)[:-12], "cannot read"),
         (b"PAR1\x15 and no more", "cannot read"),
     ],

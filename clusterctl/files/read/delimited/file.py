@@ -40,6 +40,8 @@ class TextFile:
         self._piped = chain([head], chunks) if source.pipe else None
         _check_start(head, source.label)
         self.dialect = detect_dialect(head, reading, source.label)
+        if self.dialect.titles[0].startswith('{"'):
+            raise DataError(f"{source.label} has JSON lines below other text: remove that text")
         check_utf8(head[: self.dialect.start], source.label, 1)
         self.names = column_names(self.dialect.titles, source.label)
         self.titles = dict(zip(self.names, self.dialect.titles, strict=True))
