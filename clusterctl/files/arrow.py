@@ -5,6 +5,7 @@ like import, takes 40 ms to build hundreds of wrappers.
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -95,7 +96,7 @@ def matches(cells: Array, pattern: str) -> Bools:
 
 def is_in(cells: Array, values: Iterable[str]) -> Bools:
     """Which cells are one of these strings."""
-    return to_bools(call("is_in", cells, options=_compute.SetLookupOptions(texts(values))))
+    return to_bools(call("is_in", cells, options=_lookup(tuple(values))))
 
 
 def contains(cells: Array, characters: str) -> bool:
@@ -189,6 +190,11 @@ def present(cells: Array) -> Bools:
 def release() -> None:
     """Hand freed memory back to the system, before other threads ask it for more."""
     pa.default_memory_pool().release_unused()
+
+
+@lru_cache(16)
+def _lookup(values: tuple[str, ...]) -> Any:
+    return _compute.SetLookupOptions(texts(values))
 
 
 def _offsets(cells: Array) -> NDArray[np.int32]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from clusterctl.core.arrays import Bools, Floats
+from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.files import arrow
 from clusterctl.files.arrow import Array
 
@@ -95,14 +95,17 @@ def _needed_mark(columns: list[Array], *, points_may_group: bool) -> str | None:
     marked = [arrow.trim(each, PADDING) for each in texts if arrow.contains(each, ".,")]
     if not marked:
         return None
-    cells = pa.concat_arrays(
-        [arrow.take(each, np.flatnonzero(_may_be_number(each))) for each in marked]
-    )
-    point, comma = (arrow.matches(cells, NUMBER[mark]) for mark in ".,")
-    if lead := int((point & ~comma).sum() - (comma & ~point).sum()):
+    numbers = [arrow.take(each, np.flatnonzero(_may_be_number(each))) for each in marked]
+    shapes, codes = _shapes(pa.concat_arrays(numbers))
+
+    def count(which: Bools) -> int:
+        return int(which[codes].sum())
+
+    point, comma = (arrow.matches(shapes, NUMBER[mark]) for mark in ".,")
+    if lead := count(point & ~comma) - count(comma & ~point):
         return "." if lead > 0 else ","
-    points, commas = ((point & comma & arrow.matches(cells, mark)).sum() for mark in ("[.]", ","))
-    beside_integers = (point & comma).sum() > points + commas
+    points, commas = (count(point & comma & arrow.matches(shapes, mark)) for mark in ("[.]", ","))
+    beside_integers = count(point & comma) > points + commas
     if beside_integers and commas >= MANY and not points:
         return "."
     return UNSURE if points and (points_may_group or (beside_integers and points >= MANY)) else None
@@ -130,22 +133,34 @@ def read_formatted(cells: Array, decimal: str | None) -> tuple[Floats, Bools, fr
     """The numbers (NaN elsewhere), the cells that need another decimal mark, and the units."""
     if not _may_be_number(cells).any():
         return np.full(len(cells), np.nan), np.zeros(len(cells), bool), frozenset()
-    fits = {mark: arrow.matches(cells, pattern) for mark, pattern in NUMBER.items()}
+    shapes, codes = _shapes(cells)
+    fits = {mark: arrow.matches(shapes, pattern) for mark, pattern in NUMBER.items()}
     mark = "," if decimal == "," else "."
     good = fits[mark]
     if decimal != mark:
-        good = good & ~(fits[","] & arrow.matches(cells, "[.,]" if decimal else ","))
-    doubtful = (fits["."] | fits[","]) & ~good
+        good = good & ~(fits[","] & arrow.matches(shapes, "[.,]" if decimal else ","))
+    doubtful = ((fits["."] | fits[","]) & ~good)[codes]
     if not good.any():
         return np.full(len(cells), np.nan), doubtful, frozenset()
-    cells = arrow.only(cells, good)
-    bare = arrow.replace(cells, f"{_UNIT}|{_MINUS}[^0-9]*$", "", regex=True)
-    bare = arrow.replace(bare, f"[^-+0-9eE{mark}]", "", regex=True)
-    sizes = np.abs(arrow.to_floats(arrow.replace(bare, ",", ".")))
-    negative = arrow.matches(cells, f"[(]|(?:^|[^eE]){_MINUS}")
-    units = arrow.replace(cells, f"[-+\u2212()0-9eE.,{_GROUPERS}]+", "", regex=True)
-    found = frozenset(arrow.call("unique", units).to_pylist()) - {None}
+    extras = set("".join(arrow.take(shapes, np.flatnonzero(good)).to_pylist())) - set(f"01{mark}")
+    bare = arrow.trim(arrow.only(cells, good[codes]), "".join(extras))  # of signs and units
+    for grouper in extras.intersection(f".,{_GROUPERS}"):
+        bare = arrow.replace(bare, grouper, "")
+    sizes = arrow.to_floats(arrow.replace(bare, ",", ".") if mark == "," else bare)
+    negative = arrow.matches(shapes, f"[(]|(?:^|[^eE]){_MINUS}")[codes]
+    units = arrow.replace(shapes, f"[-+\u2212()0-9eE.,{_GROUPERS}]+", "", regex=True)
+    found = frozenset(arrow.call("unique", arrow.only(units, good)).to_pylist()) - {None}
     return np.where(negative, -sizes, sizes), doubtful, found
+
+
+def _shapes(cells: Array) -> tuple[Array, Ints]:
+    """The distinct cells once every digit but 0 is a 1, and which of them each cell is.
+
+    The patterns give the same answer for a cell and its shape, and there are few shapes.
+    """
+    ones = arrow.translate(cells, b"23456789", b"1" * 8)
+    shapes = arrow.call("dictionary_encode", arrow.choose(arrow.present(cells), ones, ""))
+    return shapes.dictionary, arrow.to_ints(shapes.indices, null=0)
 
 
 def holds_lists(cells: Array) -> bool:

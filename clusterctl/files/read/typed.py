@@ -148,6 +148,8 @@ def usable_field(field: pa.Field) -> pa.Field:
 def retyped(field: pa.Field, change: Callable[[pa.DataType], pa.DataType]) -> pa.Field:
     """The field with a change made to its type, or to those of its items at any depth."""
     kind = field.type
+    if not kind.num_fields:
+        return field.with_type(change(kind))
     if pa.types.is_struct(kind):
         return field.with_type(pa.struct(retyped(each, change) for each in kind))
     if pa.types.is_map(kind):
@@ -158,7 +160,7 @@ def retyped(field: pa.Field, change: Callable[[pa.DataType], pa.DataType]) -> pa
     if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
         items = retyped(kind.value_field, change)
         return field.with_type(pa.list_(items, getattr(kind, "list_size", -1)))
-    return field.with_type(change(kind))
+    return field
 
 
 def _usable_type(kind: pa.DataType) -> pa.DataType:
