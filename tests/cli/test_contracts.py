@@ -18,6 +18,7 @@ ALGORITHMS = {
     "lvq": ["lvq", "--class-column", "group", "--prototypes", 1],
     "dbscan": ["dbscan"],
     "hdbscan": ["hdbscan"],
+    "leiden": ["leiden"],
     "dendrogram": ["dendrogram", "-k", 3],
 }
 SIZES = [9000, 6000, 3000]  # more than one block

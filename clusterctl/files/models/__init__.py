@@ -32,6 +32,7 @@ KINDS = {
     "lvq": "clusterctl.core.lvq:Lvq",
     "dbscan": "clusterctl.core.dbscan:Dbscan",
     "hdbscan": "clusterctl.core.hdbscan.model:Hdbscan",
+    "leiden": "clusterctl.core.graph.model:Leiden",
 }
 
 

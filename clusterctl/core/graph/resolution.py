@@ -1,0 +1,114 @@
+"""Choosing the resolution: the clusters that explain most, and that come back.
+
+The graph's edges are reweighted at random a few times, and each copy is clustered over a ladder of
+resolutions. A resolution's *stability* is the adjusted Rand index between its clusters in one copy
+and those in another, from half to twice that resolution. So clusters must both repeat and persist.
+Two halves of a table are often stable but say little, so the *score* is the modularity times the
+square of the stability. A score speaks for its whole range of resolutions, and the finest in the
+best range that scores about as well is taken: groups are easier to join afterwards than to part.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.graph.graph import Graph
+from clusterctl.core.graph.leiden import leiden
+from clusterctl.core.threads import in_parallel
+
+LADDER = np.array([float(f"{2 ** (rung / 2):.2g}") for rung in range(-14, 17)])
+NODES_PER_RESOLUTION = 40  # bounds the ladder: a finer one has clusters of a few nodes
+COPIES = 6
+REACH = 2  # rungs on either side: a factor of 2
+TOLERANCE = 0.15
+ALIKE = 0.8  # the adjusted Rand index above which clusters are no alternative
+
+
+class _Copy(NamedTuple):
+    """The clusters of one reweighted copy of the graph."""
+
+    parts: Ints  # each node's small community, which no rung splits
+    rungs: list[Ints]  # each part's cluster at each resolution
+    modularities: Floats  # of those clusters in the true graph, at resolution 1
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The evidence for each of r ascending resolutions."""
+
+    resolutions: Floats
+    counts: Floats  # of clusters, on average
+    stabilities: Floats
+    scores: Floats
+    chosen: int
+    alternatives: tuple[int | None, int | None]  # the best coarser rung, and the best finer one
+
+    @classmethod
+    def of(cls, graph: Graph, nodes: int, seed: int) -> Self:
+        """Try every resolution on a graph that stands for so many nodes."""
+        ladder = LADDER[: LADDER.searchsorted(finest_resolution(nodes), "right")]
+        seeds = np.random.SeedSequence(seed).spawn(COPIES)
+        copies = list(in_parallel(partial(_cluster_a_copy, graph, ladder), seeds))
+        pairs = [_Overlap.of(copies[i - 1], copies[i], graph.degrees) for i in range(COPIES)]
+        rungs = range(len(ladder))
+
+        def agreement(rung: int, others: range) -> float:
+            return float(np.mean([p.agreement(rung, other) for p in pairs for other in others]))
+
+        ranges = [rungs[max(rung - REACH, 0) : rung + REACH + 1] for rung in rungs]
+        stabilities = np.array(list(map(agreement, rungs, ranges)))
+        modularities = np.mean([copy.modularities for copy in copies], axis=0)
+        scores = (modularities.clip(0) * stabilities.clip(0) ** 2).round(9)
+        near = rungs[scores.argmax() :][: REACH + 1]
+        chosen = max(r for r in near if scores[r] >= (1 - TOLERANCE) * scores.max())
+        counts = np.mean([[rung.max() + 1 for rung in copy.rungs] for copy in copies], axis=0)
+
+        def best(side: range) -> int | None:
+            ranked = sorted((r for r in side if scores[r]), key=lambda r: -scores[r])
+            return next((r for r in ranked if agreement(chosen, rungs[r : r + 1]) < ALIKE), None)
+
+        alternatives = best(rungs[: max(chosen - REACH + 1, 0)]), best(rungs[chosen + REACH :])
+        return cls(ladder, counts, stabilities, scores, chosen, alternatives)
+
+
+def finest_resolution(nodes: int) -> float:
+    """The highest resolution worth trying on a graph of this size."""
+    return float(np.clip(nodes / NODES_PER_RESOLUTION, 1, LADDER[-1]))
+
+
+def _cluster_a_copy(graph: Graph, ladder: Floats, seed: np.random.SeedSequence) -> _Copy:
+    random = np.random.default_rng(seed)
+    # The Bayesian bootstrap. An edge's factor is looked up by both ends, so that they agree.
+    keys, factors = random.integers(2**15, size=graph.size), random.exponential(size=2**16)
+    weights = graph.weights * factors.take(keys.take(graph.sources) + keys.take(graph.targets))
+    gained = np.bincount(graph.sources, weights - graph.weights, graph.size)
+    copy = graph._replace(weights=weights, degrees=graph.degrees + gained)
+    parts = leiden(copy, 2 * ladder[-1], random, iterations=1)
+    copy, true = copy.aggregated(parts), graph.aggregated(parts)
+    rungs = [leiden(copy, resolution, random, iterations=1) for resolution in ladder]
+    return _Copy(parts, rungs, np.array([true.modularity(rung) for rung in rungs]))
+
+
+class _Overlap(NamedTuple):
+    """Two copies' clusters at each rung, for the cells in which their parts cross."""
+
+    shares: Floats
+    left: list[Ints]
+    right: list[Ints]
+
+    @classmethod
+    def of(cls, one: _Copy, other: _Copy, degrees: Floats) -> Self:
+        crossed = one.parts * len(degrees) + other.parts
+        _, first, cells = np.unique(crossed, return_index=True, return_inverse=True)
+        left, right = ([rung[c.parts[first]] for rung in c.rungs] for c in (one, other))
+        return cls(np.bincount(cells, degrees) / degrees.sum(), left, right)
+
+    def agreement(self, rung: int, other: int) -> float:
+        """The adjusted Rand index, on shares of the graph and not counts of rows."""
+        left, right = self.left[rung], self.right[other]
+        _, both = np.unique(left * len(left) + right, return_inverse=True)
+        a, b, ab = (np.square(np.bincount(g, self.shares)).sum() for g in (left, right, both))
+        return float((ab - a * b) / max((a + b) / 2 - a * b, 1e-12))
