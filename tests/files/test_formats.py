@@ -128,6 +128,12 @@ def test_a_file_that_was_cut_short_is_an_error(desk, form):
         desk.read(FORMS[form]()[:-20])
 
 
+def test_a_workbook_that_lacks_some_bytes_is_an_error(desk):
+    book = FORMS["xlsx"]()
+    with pytest.raises(DataError, match=r"cannot read .* as a workbook"):
+        desk.read(book[:100] + book[120:])
+
+
 @pytest.mark.parametrize("size", [32, 1 << 20])
 def test_json_values_are_carried_unchanged_wherever_they_first_appear(desk, monkeypatch, size):
     monkeypatch.setattr(jsonl, "CHUNK_BYTES", size)

@@ -30,6 +30,15 @@ from clusterctl.settings.reading import Reading
 from clusterctl.text import quoted
 
 MAX_UNPACKED_BYTES = 1 << 30
+DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    OSError,
+    RuntimeError,
+    EOFError,
+    ValueError,
+)
 CONTENTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 FIRST_ROWS, FEWEST_ROWS = 200, 3  # of a sheet: those looked at, and those that make a table
 
@@ -60,16 +69,11 @@ def sheet_as_text(source: Source, reading: Reading, budget: Budget) -> tuple[Sou
 def _explained(label: str) -> Iterator[None]:
     try:
         yield
+    except DataError:
+        raise
     except PasswordError as error:
         raise DataError(f"{label} has a password: save a copy without one") from error
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        OSError,
-        RuntimeError,
-        EOFError,
-    ) as error:
+    except DAMAGE as error:
         raise DataError(f"cannot read {label} as a workbook: {error}") from error
 
 
