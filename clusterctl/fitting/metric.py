@@ -2,10 +2,12 @@
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.scaling import Scaling
-from clusterctl.errors import UsageError
+from clusterctl.core.spatial.distances import Metric
+from clusterctl.core.spatial.embedding import matrix_problem
+from clusterctl.errors import DataError, UsageError
 from clusterctl.features.plan import Needs
 from clusterctl.fitting.training import Training
-from clusterctl.settings.jobs import Options
+from clusterctl.settings.jobs import Options, Saving
 from clusterctl.settings.metric import Distance, Measured
 from clusterctl.text import listed
 
@@ -20,16 +22,38 @@ def metric_needs(
     carried: tuple[str, ...] = (),
 ) -> Needs:
     """The needs of a method that holds every row. A given `distance` is in the file's units."""
-    geographic = settings.metric == "haversine"
-    if geographic and (options.choosing.log or options.choosing.scale not in ("auto", "none")):
-        raise UsageError("--metric haversine takes degrees as they are: drop --scale and --log")
+    geographic, matrix = settings.metric == "haversine", settings.metric == "precomputed"
+    choosing = options.choosing
+    if (geographic or matrix) and (choosing.log or choosing.scale not in ("auto", "none")):
+        taken = "distances" if matrix else "degrees"
+        raise UsageError(
+            f"--metric {settings.metric} takes {taken} as they are: drop --scale and --log"
+        )
+    if matrix and (options.saving != Saving() or options.previous):
+        raise UsageError(
+            "a matrix of distances gives no model for new rows: drop -m and --align-to"
+        )
     return Needs(
         geographic=geographic,
         carried=carried,
         row_bytes=row_bytes,
         cell_bytes=cell_bytes,
-        auto_scale=distance is None and settings.metric not in ("cosine", "haversine"),
+        auto_scale=distance is None and Metric.of(settings).by_column,
     )
+
+
+def rows_to_measure(training: Training, settings: Measured) -> tuple[Floats, Floats | None]:
+    """The scaled rows and their weights, unless they are distances that were taken for rows."""
+    blocks, given = training.dataset.blocks, training.options.given
+    suspect = settings.metric == "euclidean" and "metric" not in given
+    if suspect and 2 < blocks.count in (blocks.width, blocks.width - 1):
+        cells = blocks.gather().rows[:, -blocks.count :]  # without row names that are numbers
+        if cells.any() and not matrix_problem(cells):
+            raise DataError(
+                f"{training.table.label} is a matrix of distances: add --metric precomputed,"
+                " or --metric euclidean to measure between its rows"
+            )
+    return training.gathered()
 
 
 def distance_unit(settings: Measured, scaling: Scaling) -> str:

@@ -11,6 +11,8 @@ from clusterctl.settings.options import Settings, option
 class DbscanSettings(Measured):
     """DBSCAN"""
 
+    takes_matrix = True
+
     eps: Distance | None = option(
         None,
         "Rows at most this far apart are neighbours. With haversine it has a unit, as in 150m or"

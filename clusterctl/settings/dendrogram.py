@@ -17,6 +17,8 @@ EUCLIDEAN_ONLY = ("ward", "centroid", "median", "divisive")
 class DendrogramSettings(Measured):
     """Tree"""
 
+    takes_matrix = True
+
     linkage: Linkage = option("ward", "Which two clusters merge next.")
     k: int | None = option(None, "Cut the tree into this many clusters.", metavar="K", at_least=1)
     height: Distance | None = option(
@@ -31,7 +33,9 @@ class DendrogramSettings(Measured):
     )
 
     def __post_init__(self) -> None:
-        if self.linkage in EUCLIDEAN_ONLY and self.metric != "euclidean":
+        # A matrix may hold Euclidean distances, and only divisive needs the rows behind them.
+        trusted = self.metric == "precomputed" and self.linkage != "divisive"
+        if self.linkage in EUCLIDEAN_ONLY and self.metric != "euclidean" and not trusted:
             raise UsageError(
                 f"--linkage {self.linkage} is Euclidean only: with --metric {self.metric}, "
                 "use --linkage average, complete, weighted, single or genie"

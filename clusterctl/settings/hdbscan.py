@@ -14,6 +14,8 @@ Selection = Literal["eom", "leaf"]
 class HdbscanSettings(Measured):
     """HDBSCAN"""
 
+    takes_matrix = True
+
     min_cluster_size: int | None = option(
         None, "The fewest rows in a cluster. Chosen if left out.", metavar="N", at_least=2
     )

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass, fields
-from typing import Literal
+from typing import ClassVar, Literal
 
 from clusterctl.errors import UsageError
 from clusterctl.settings.options import Settings, flag, option
 
-MetricName = Literal["euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "haversine"]
+MetricName = Literal[
+    "euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "haversine", "precomputed"
+]
 Distance = float | str  # a number, or for haversine a length with its unit, such as "150m"
 Steps = Literal["close", "keep"]
 STEPS = "Whether to close the gaps between the steps of a count or a category. "
@@ -41,11 +43,18 @@ def as_length(kilometres: float) -> str:
 class Measured(Settings):
     """The settings of anything that measures distances."""
 
-    metric: MetricName = option("euclidean", "The distance between rows.")
+    takes_matrix: ClassVar[bool] = False
+
+    metric: MetricName = option(
+        "euclidean",
+        "The distance between rows. With precomputed, the table is a matrix of distances.",
+    )
     p: float | None = option(None, "The exponent of --metric minkowski.", metavar="P", at_least=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.metric == "precomputed" and not self.takes_matrix:
+            raise UsageError("--metric precomputed is for dendrogram, dbscan and hdbscan")
         if (self.metric == "minkowski") != (self.p is not None):
             raise UsageError("--metric minkowski and --p go together: give both or neither")
         for each in fields(self):

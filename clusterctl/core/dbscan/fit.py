@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clusterctl.core.arrays import NOISE, Bools, Floats, Ints, as_rows, as_weights
+from clusterctl.core.arrays import NOISE, Bools, Floats, Ints, as_weights
 from clusterctl.core.dbscan.cores import as_flags, find_cores
 from clusterctl.core.dbscan.eps import KDistances, choose_eps
 from clusterctl.core.dbscan.linking import link_cores
@@ -46,7 +46,7 @@ def fit_dbscan(
     progress: Progress = silent,
 ) -> DbscanFit:
     """Cluster n × d rows. A row of weight 0 is labelled as a new row would be."""
-    rows = np.ascontiguousarray(as_rows(data))
+    rows = np.ascontiguousarray(Metric.of(settings).rows_of(data))
     counts = None if weights is None else as_weights(weights, len(rows))
     if counts is None or counts.all():
         return _fit(rows, counts, settings, progress)

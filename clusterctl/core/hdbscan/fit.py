@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clusterctl.core.arrays import NOISE, Floats, Ints, as_rows, as_weights
+from clusterctl.core.arrays import NOISE, Floats, Ints, as_weights
 from clusterctl.core.hdbscan.evidence import evidence
 from clusterctl.core.hdbscan.levels import CondensedTree, Levels, condense
 from clusterctl.core.hdbscan.members import (
@@ -78,7 +78,7 @@ def fit_hdbscan(
     progress: Progress = silent,
 ) -> HdbscanFit:
     """Cluster n × d rows. A row of weight w counts as w copies."""
-    rows = as_rows(data)
+    rows = Metric.of(settings).rows_of(data)
     counts = None if weights is None else as_weights(weights, len(rows))
     used = slice(None) if counts is None or counts.all() else counts > 0
     counts = None if counts is None else counts[used]
@@ -88,7 +88,7 @@ def fit_hdbscan(
     condensed, size = _condense(index, settings, 0.0 if settings.k else step, progress)
     if size is None and _repeats_places(index, asked):
         settings = _with_defaults(replace(asked, min_cluster_size=MIN_SAMPLES), index)
-        return fit_hdbscan(rows, settings, weights=weights, progress=progress)
+        return fit_hdbscan(data, settings, weights=weights, progress=progress)
     model = _model(condensed, _select(condensed, settings, size), settings, divisors)
     places = model.places_of(index.inverse) if isinstance(used, slice) else model.place(rows)
     one_group = size is None or len(condensed.tree.parent) == 1

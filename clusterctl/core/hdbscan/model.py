@@ -98,7 +98,8 @@ class Hdbscan(Model):
         peaks = np.flatnonzero(self.levels <= densest)
         rows = smallest_rows(self.rows[peaks], self.groups[peaks], len(self.clusters))
         apart = {} if 0 in self.selected else {"apart at": self.tree.top[self.selected]}
-        return {**apart, "peak": self.scaling.undo(rows)}
+        peak = {} if self.metric.name == "precomputed" else {"peak": self.scaling.undo(rows)}
+        return apart | peak
 
     def census(self) -> tuple[Ints, Floats]:
         """The labels of the training rows, and the weight that has each."""

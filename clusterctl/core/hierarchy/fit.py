@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clusterctl import machine
-from clusterctl.core.arrays import Ints, as_rows
+from clusterctl.core.arrays import Ints
 from clusterctl.core.hierarchy.divisive import divisive_links
 from clusterctl.core.hierarchy.genie import genie_links
 from clusterctl.core.hierarchy.groups import number_groups
@@ -52,7 +52,7 @@ def fit_dendrogram(
 
     Unless the `whole` tree is wanted, the merges below a cut by k may be left arbitrary.
     """
-    rows = as_rows(data)
+    rows = Metric.of(settings).rows_of(data)
     index = Index.of(rows, Metric.of(settings))
     if settings.k is not None and settings.k > index.count:
         raise FitError(
@@ -91,9 +91,8 @@ def _tie_warnings(merges: Merges, settings: DendrogramSettings) -> tuple[str, ..
 
 
 def _link(index: Index, settings: DendrogramSettings, memory: int, progress: Progress) -> Links:
-    if settings.linkage == "ward" and (
-        index.points.shape[1] < WIDE or matrix_bytes(index.count) > memory / 2
-    ):
+    lean = index.points.shape[1] < WIDE or matrix_bytes(index.count) > memory / 2
+    if settings.linkage == "ward" and settings.metric == "euclidean" and lean:
         return ward_merges(index, progress).ascending()
     if settings.linkage in MATRIX_LINKAGES:
         _check_room(index.count, settings, memory)

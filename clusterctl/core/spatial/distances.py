@@ -1,10 +1,11 @@
-"""The six metrics, as one formula.
+"""The metrics, as one formula.
 
 Each is a sum of |gap|^power over columns (the largest gap, if the power is infinite), followed by a
 rising curve. Cosine and haversine are Euclidean between unit vectors. So rows are first embedded as
 *points*, searches compare *reduced* distances between points, and only results go along the curve.
 Gaps are taken directly and added in column order: there is no cancellation, a pair has the same
 distance in every kernel, and the distance to a box never rounds above that to a point inside it.
+A precomputed distance is looked up instead, which kernels know by a power of 0.
 """
 
 import math
@@ -13,11 +14,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from clusterctl.core.arrays import Floats
+from clusterctl.core.arrays import Floats, as_rows
 from clusterctl.core.jit.lanes import LANES, Lanes, bare, larger, load, spread, step, store
 from clusterctl.core.jit.squares import add_squares
+from clusterctl.core.spatial.embedding import directions, numbered, on_the_globe
 from clusterctl.core.threads import over_ranges
 from clusterctl.errors import DataError
 from clusterctl.settings.metric import Measured, MetricName
@@ -28,6 +30,8 @@ NARROW = 15  # columns, up to which squares are rounded as SciPy and scikit-lear
 RUN = 32  # columns between looks at whether a tile is already too far
 MOST_FACTORS = 16
 FINE_DIGITS = 4  # differences this many digits below the largest must not vanish
+LOOK_UP = 0
+POWERS = {"manhattan": 1, "chebyshev": math.inf, "precomputed": LOOK_UP}
 ROOT, HALF, ARC = range(3)  # the curves from a reduced distance to a true one
 
 
@@ -46,7 +50,8 @@ class Metric:
     p: float | None = None
 
     def __post_init__(self) -> None:
-        Measured(metric=self.name, p=self.p)
+        if self.name != "precomputed":
+            Measured(metric=self.name, p=self.p)
 
     @classmethod
     def of(cls, settings: Measured) -> Self:
@@ -56,20 +61,26 @@ class Metric:
     @property
     def form(self) -> Form:
         """What a kernel needs to know."""
-        power = self.p or {"manhattan": 1, "chebyshev": math.inf}.get(self.name, 2)
+        power = self.p or POWERS.get(self.name, 2)
         return Form(float(power), {"cosine": HALF, "haversine": ARC}.get(self.name, ROOT))
 
     @property
     def by_column(self) -> bool:
         """Whether a gap in one column is itself a distance."""
-        return self.name not in ("cosine", "haversine")
+        return self.name not in ("cosine", "haversine", "precomputed")
+
+    def rows_of(self, data: ArrayLike) -> Floats:
+        """A table as checked rows, any few of which can be embedded."""
+        return numbered(as_rows(data)) if self.name == "precomputed" else as_rows(data)
 
     def embed(self, rows: Floats) -> Floats:
         """n × d rows as contiguous points. Haversine takes latitude and longitude in degrees."""
         if self.name == "cosine":
-            rows = _directions(rows)
+            rows = directions(rows)
         elif self.name == "haversine":
-            rows = _on_the_globe(rows)
+            rows = on_the_globe(rows)
+        elif self.name == "precomputed" and not np.isin(rows[:, -1], range(len(rows.T) - 1)).all():
+            raise DataError("precomputed distances serve only the fit that they were given to")
         return np.require(rows, np.float64, ["C", "W"])
 
     def check_span(self, *boxes: Floats) -> None:
@@ -156,10 +167,12 @@ def _raised(sizes: Any, power: float) -> Any:
 @step
 def reduced_to_tile(point: Floats, tiles: Floats, tile: int, power: float, bound: float) -> Lanes:
     """Reduced distances from a point to a tile. Once all exceed `bound`, adding may stop."""
-    width, total = len(point), spread(0.0)
+    width, total, start = len(point), spread(0.0), tile * tiles.shape[1]
+    if power == LOOK_UP:
+        return load(tiles, (start + int(point[width - 1])) * LANES)
     if power != 2:
         for column in range(width):
-            gap = load(tiles, (tile * width + column) * LANES) - point[column]
+            gap = load(tiles, (start + column) * LANES) - point[column]
             total = accumulate(total, gap, power)
         return total
     if width <= NARROW:
@@ -218,33 +231,3 @@ def _restore(values: Floats, count: int, form: Form) -> None:
     elif 1 < form.power < math.inf:
         for i in range(count):
             values[i] **= 1 / form.power
-
-
-def _directions(rows: Floats) -> Floats:
-    largest = np.abs(rows).max(axis=1, keepdims=True)
-    if not largest.all():
-        raise DataError(
-            "a row of zeros has no direction, so no cosine distance: "
-            "drop such rows, or use another --metric"
-        )
-    # Contiguous, so that a row's sum is rounded alike in whatever batch it arrives.
-    tamed = np.ascontiguousarray(rows / largest)
-    return tamed / np.sqrt(np.square(tamed).sum(axis=1, keepdims=True))  # type: ignore[no-any-return]
-
-
-def _on_the_globe(rows: Floats) -> Floats:
-    if rows.shape[1] != 2:
-        raise DataError(
-            f"haversine takes two columns, latitude and longitude, not {rows.shape[1]}: "
-            "name them with -c"
-        )
-    for name, degrees, limit in (("latitude", rows[:, 0], 90), ("longitude", rows[:, 1], 360)):
-        if (outside := np.abs(degrees) > limit).any():
-            raise DataError(
-                f"{name} {degrees[outside][0]:g} is beyond ±{limit}: haversine takes latitude, "
-                "then longitude, in degrees"
-            )
-    # One place has one point: at a pole, and on either side of the date line.
-    north, east = np.radians(rows[:, 0]), np.radians(rows[:, 1] % 360)
-    ring = np.where(np.abs(rows[:, 0]) == 90, 0.0, np.cos(north))
-    return np.column_stack([ring * np.cos(east), ring * np.sin(east), np.sin(north)])

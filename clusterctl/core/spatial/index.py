@@ -69,7 +69,8 @@ class Index:
     @cached_property
     def rows(self) -> Floats:
         """A row for each point. Most metrics embed rows as they are."""
-        return self.points if self.metric.by_column else self.source.take(self.first, axis=0)
+        embedded = self.metric.name in ("cosine", "haversine")
+        return self.source.take(self.first, axis=0) if embedded else self.points
 
 
 def _totals(inverse: Ints, weights: Floats | None) -> Floats:

@@ -14,7 +14,7 @@ from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit.lanes import LANES, larger, least, load, smaller, spread, step
 from clusterctl.core.jit.squares import add_squares
 from clusterctl.core.progress import Progress
-from clusterctl.core.spatial.distances import NARROW, accumulate
+from clusterctl.core.spatial.distances import LOOK_UP, NARROW, accumulate
 from clusterctl.core.spatial.kdtree import Tree, is_leaf, right_child
 from clusterctl.core.spatial.prefilter import prefilter
 from clusterctl.core.threads import in_parallel
@@ -77,6 +77,8 @@ def near_node(
     """
     tiles, width, total = queries.tiles, queries.tiles.shape[1], spread(0.0)
     low, high = tree.boxes[node, 0], tree.boxes[node, 1]
+    if power == LOOK_UP:
+        return active
     if power != 2:
         for column in range(width):
             values = load(tiles, (leaf * width + column) * LANES)

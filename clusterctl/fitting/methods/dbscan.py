@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING
 from clusterctl.core.arrays import Ints
 from clusterctl.core.dbscan import DbscanFit, fit_dbscan
 from clusterctl.features.plan import Needs
-from clusterctl.fitting.metric import distance_unit, metric_needs, scale_flag, steps_note
+from clusterctl.fitting.metric import (
+    distance_unit,
+    metric_needs,
+    rows_to_measure,
+    scale_flag,
+    steps_note,
+)
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training
 from clusterctl.settings.dbscan import DbscanPictures, DbscanSettings
@@ -33,7 +39,7 @@ class DbscanMethod(Method):
         return metric_needs(self.settings, options, self.settings.eps, row_bytes=60, cell_bytes=80)
 
     def fit(self, training: Training) -> Result:
-        settings, (rows, weights) = self.settings, training.gathered()
+        settings, (rows, weights) = self.settings, rows_to_measure(training, self.settings)
         fit = fit_dbscan(rows, settings, weights=weights, progress=training.progress)
         aligned = training.align(fit.model)
         model, labels = aligned.model, aligned.renumber(fit.labels)

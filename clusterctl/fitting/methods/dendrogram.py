@@ -11,7 +11,7 @@ from clusterctl import machine
 from clusterctl.core.hierarchy.fit import DendrogramFit, fit_dendrogram
 from clusterctl.errors import UsageError
 from clusterctl.features.plan import Needs
-from clusterctl.fitting.metric import distance_unit, metric_needs, scale_flag
+from clusterctl.fitting.metric import distance_unit, metric_needs, rows_to_measure, scale_flag
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training
 from clusterctl.settings.dendrogram import DendrogramOutputs, DendrogramSettings
@@ -51,7 +51,7 @@ class DendrogramMethod(Method):
         )
 
     def fit(self, training: Training) -> Result:
-        settings, (rows, _) = self.settings, training.gathered()
+        settings, (rows, _) = self.settings, rows_to_measure(training, self.settings)
         memory = int(min(training.memory, machine.memory()))
         fit = fit_dendrogram(
             rows, settings, memory=memory, whole=self.whole, progress=training.progress

@@ -9,7 +9,7 @@ from clusterctl.core.hdbscan.export import tree_table
 from clusterctl.core.hdbscan.fit import MIN_SAMPLES, HdbscanFit, fit_hdbscan
 from clusterctl.core.hdbscan.model import Hdbscan
 from clusterctl.features.plan import Needs
-from clusterctl.fitting.metric import distance_unit, metric_needs, steps_note
+from clusterctl.fitting.metric import distance_unit, metric_needs, rows_to_measure, steps_note
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Aligned, Training
 from clusterctl.settings.hdbscan import HdbscanOutputs, HdbscanSettings
@@ -33,7 +33,7 @@ class HdbscanMethod(Method):
         return metric_needs(self.settings, options, distance, row_bytes=160, cell_bytes=60)
 
     def fit(self, training: Training) -> Result:
-        rows, weights = training.gathered()
+        rows, weights = rows_to_measure(training, self.settings)
         fit = fit_hdbscan(rows, self.settings, weights=weights, progress=training.progress)
         aligned = training.align(fit.model)
         cells = aligned.renumber(fit.labels), fit.strengths, fit.outlier_scores
