@@ -2,6 +2,7 @@
 
 A row is a core row if the rows within eps of it weigh at least `min_samples`. Core rows within eps
 of each other share a cluster. Any other row joins its nearest core row within eps, or is noise.
+With a time window, neighbours must be within that too.
 Memory is linear, and time is near O(n log n) for narrow tables whatever eps is.
 """
 

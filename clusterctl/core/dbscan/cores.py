@@ -4,10 +4,9 @@ import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.jit.lanes import LANES, bare, each, scratch, spread, store
-from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import SLACK, Index
 from clusterctl.core.spatial.kdtree import Tree
-from clusterctl.core.spatial.walk import Report, next_tile, search
+from clusterctl.core.spatial.walk import Report, next_tile, search, to_tile
 
 
 def find_cores(index: Index, radius: float, min_samples: float, report: Report) -> Ints:
@@ -38,7 +37,7 @@ def _walk(
         while top:
             top, tile, near = next_tile(tree, leaf, tree, None, power, short, bounds, stack, top)
             for lane in each(near):
-                found = reduced_to_tile(tree.tiles[leaf, :, lane], tree.tiles, tile, power, radius)
+                found = to_tile(tree, leaf, lane, tree, tile, power, radius)
                 rest = lacking[lane]
                 for other in each(found <= radius):
                     rest -= weights[tile * LANES + other]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -17,11 +17,12 @@ from clusterctl.core.hierarchy.groups import number_groups
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.discrete import close_steps, typical_weight
 from clusterctl.core.spatial.distances import Metric
+from clusterctl.core.spatial.embedding import Window
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.nearest import nearest_among
 from clusterctl.core.spatial.walk import reporter
-from clusterctl.errors import FitError
-from clusterctl.settings.dbscan import DbscanSettings
+from clusterctl.errors import DataError, FitError
+from clusterctl.settings.dbscan import DbscanSettings, as_seconds
 from clusterctl.settings.metric import as_number
 
 MIN_SAMPLES = 5
@@ -45,7 +46,10 @@ def fit_dbscan(
     weights: ArrayLike | None = None,
     progress: Progress = silent,
 ) -> DbscanFit:
-    """Cluster n × d rows. A row of weight 0 is labelled as a new row would be."""
+    """Cluster n × d rows. A row of weight 0 is labelled as a new row would be.
+
+    With `within`, the last column is time: in days, if the duration has a unit.
+    """
     rows = np.ascontiguousarray(Metric.of(settings).rows_of(data))
     counts = None if weights is None else as_weights(weights, len(rows))
     if counts is None or counts.all():
@@ -62,7 +66,7 @@ def _fit(
     rows: Floats, weights: Floats | None, settings: DbscanSettings, progress: Progress
 ) -> DbscanFit:
     progress("indexing", 0, None)
-    index = Index.of(rows, Metric.of(settings), weights)
+    index = Index.of(rows, _metric(settings, rows.shape[1]), weights)
     closing = settings.steps == "close" if settings.steps else settings.eps is None
     index, divisors, _ = close_steps(index, weights, closing)
     need = settings.min_samples or _default_min_samples(index, settings)
@@ -84,6 +88,18 @@ def _fit(
         core_labels=labels[core],
     )
     return DbscanFit(model, labels.take(index.inverse), core.take(index.inverse), need, curve)
+
+
+def _metric(settings: DbscanSettings, width: int) -> Metric:
+    metric = Metric.of(settings)
+    if settings.within is None:
+        return metric
+    if width < 2:
+        raise DataError("--within needs a column of places besides that of time, which is the last")
+    radius, power = metric.reduce(as_number(settings.eps or 0)), metric.form.power
+    side = radius ** (1 / power) if power < math.inf else radius
+    dated = isinstance(settings.within, str)
+    return replace(metric, window=Window.of(as_seconds(settings.within), dated, side))
 
 
 def _default_min_samples(index: Index, settings: DbscanSettings) -> int:

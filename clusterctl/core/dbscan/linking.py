@@ -12,11 +12,10 @@ import numpy as np
 
 from clusterctl.core.arrays import Ints
 from clusterctl.core.jit.lanes import LANES, bare, each, scratch, spread, step, store, unlike
-from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, is_leaf, right_child
 from clusterctl.core.spatial.union_find import find, flatten, shorten, union
-from clusterctl.core.spatial.walk import Report, descend, near_node, search
+from clusterctl.core.spatial.walk import Report, descend, near_node, search, to_tile
 
 MIXED, EMPTY = -1, -2
 
@@ -86,8 +85,7 @@ def _join_leaves(tree: Tree, links: _Links, leaf: int, near: int, node: int) -> 
         root = find(parents, leaf * LANES + lane)
         others = links.cores[tile] & unlike(parents, tile * LANES, root)
         if others and (owner == MIXED or find(parents, owner) != root):
-            query = tree.tiles[leaf, :, lane]
-            found = reduced_to_tile(query, tree.tiles, tile, links.power, links.radius)
+            found = to_tile(tree, leaf, lane, tree, tile, links.power, links.radius)
             for other in each(others & (found <= links.radius)):
                 joined |= union(parents, root, tile * LANES + other)
                 if owner != MIXED:

@@ -41,6 +41,8 @@ class Dbscan(Model):
             raise DataError("each core row needs one label")
         if len(self.core_rows):
             as_rows(self.core_rows, width=self.dimensions)
+        if self.metric.window and self.dimensions < 2:
+            raise DataError("a time window needs a column of places and one of time")
         check_divisors(self.divisors, self.width)
         if not np.isin(self.core_labels, self.clusters).all():
             raise DataError("every core row's label must be one of the clusters")
@@ -62,9 +64,10 @@ class Dbscan(Model):
 
     def in_words(self) -> str:
         count, unit = len(self.clusters), " km" if self.metric.name == "haversine" else ""
+        timed = ", within a time window" if self.metric.window else ""
         return (
             f"DBSCAN with {count:,} cluster{'' if count == 1 else 's'}, at eps"
-            f" {self.eps:.10g}{unit} by {self.metric.name} distance."
+            f" {self.eps:.10g}{unit} by {self.metric.name} distance{timed}."
         )
 
     @cached_property

@@ -10,7 +10,7 @@ A precomputed distance is looked up instead, which kernels know by a power of 0.
 
 import math
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from clusterctl.core.arrays import Floats, as_rows
 from clusterctl.core.jit.lanes import LANES, Lanes, bare, larger, load, spread, step, store
 from clusterctl.core.jit.squares import add_squares
-from clusterctl.core.spatial.embedding import directions, numbered, on_the_globe
+from clusterctl.core.spatial.embedding import Window, directions, numbered, on_the_globe
 from clusterctl.core.threads import over_ranges
 from clusterctl.errors import DataError
 from clusterctl.settings.metric import Measured, MetricName
@@ -48,6 +48,7 @@ class Metric:
 
     name: MetricName = "euclidean"
     p: float | None = None
+    window: Window | None = None
 
     def __post_init__(self) -> None:
         if self.name != "precomputed":
@@ -67,7 +68,7 @@ class Metric:
     @property
     def by_column(self) -> bool:
         """Whether a gap in one column is itself a distance."""
-        return self.name not in ("cosine", "haversine", "precomputed")
+        return self.name not in ("cosine", "haversine", "precomputed") and not self.window
 
     def rows_of(self, data: ArrayLike) -> Floats:
         """A table as checked rows, any few of which can be embedded."""
@@ -75,7 +76,10 @@ class Metric:
 
     def embed(self, rows: Floats) -> Floats:
         """n × d rows as contiguous points. Haversine takes latitude and longitude in degrees."""
-        if self.name == "cosine":
+        if self.window:
+            places = replace(self, window=None).embed(rows[:, :-1])
+            rows = np.column_stack([places, self.window.embed(rows[:, -1])])
+        elif self.name == "cosine":
             rows = directions(rows)
         elif self.name == "haversine":
             rows = on_the_globe(rows)
@@ -85,7 +89,8 @@ class Metric:
 
     def check_span(self, *boxes: Floats) -> None:
         """Refuse points, given by their 2 × d bounds, whose differences the power would lose."""
-        power, span = self.form.power, np.ptp(np.concatenate(boxes), axis=0).max()
+        spans = np.ptp(np.concatenate(boxes), axis=0)
+        power, span = self.form.power, spans[: -1 if self.window else None].max()
         if 1 < power < math.inf and span:
             digits = math.log10(span)
             if power * digits > 303 or power * (digits - FINE_DIGITS) < -300:

@@ -1,11 +1,41 @@
 """Rows as points, for the metrics that do not measure the columns as they stand."""
 
+import math
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 from clusterctl.core.arrays import Floats
 from clusterctl.errors import DataError
 
 ROUNDED = 1e-6  # of the largest distance: how far from symmetric a saved matrix may be
+TICKS = 100_000  # in a second: dates are counted in these, so that equal gaps are equal
+DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Window:
+    """How close in time two rows must be to have a distance at all. Time is their last column."""
+
+    length: float  # in ticks if dated, and otherwise in the column's units
+    dated: bool  # the column holds days since 1970
+    stretch: float  # a power of two, which changes the shape of the tree's boxes and no result
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.length < math.inf and 0 < self.stretch < math.inf):
+            raise DataError("a time window needs a finite length and a positive stretch")
+
+    @classmethod
+    def of(cls, length: float, dated: bool, side: float) -> Self:
+        """A window of so many seconds if dated, stretched to about a neighbourhood's `side`."""
+        length = float(round(length * TICKS)) if dated else length
+        exponent = math.frexp(side)[1] - math.frexp(length)[1] if length else 200
+        return cls(length, dated, 2.0 ** min(max(exponent, -200), 200))
+
+    def embed(self, times: Floats) -> Floats:
+        """Times as a coordinate."""
+        return (np.rint(times * (DAY * TICKS)) if self.dated else times) * self.stretch
 
 
 def directions(rows: Floats) -> Floats:

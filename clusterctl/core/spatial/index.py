@@ -45,7 +45,8 @@ class Index:
             raise DataError("there are no rows to cluster")
         points = metric.embed(rows)
         copies = distinct(points)
-        tree, order = build_tree(points.take(copies[0], 0) if copies else points)
+        window = metric.window.length * metric.window.stretch if metric.window else np.inf
+        tree, order = build_tree(points.take(copies[0], 0) if copies else points, window)
         metric.check_span(tree.boxes[0], *([among.tree.boxes[0]] if among else []))
         positions = np.empty_like(order)
         positions[order] = np.arange(len(order))
@@ -69,7 +70,7 @@ class Index:
     @cached_property
     def rows(self) -> Floats:
         """A row for each point. Most metrics embed rows as they are."""
-        embedded = self.metric.name in ("cosine", "haversine")
+        embedded = self.metric.name in ("cosine", "haversine") or self.metric.window
         return self.source.take(self.first, axis=0) if embedded else self.points
 
 

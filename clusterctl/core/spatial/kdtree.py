@@ -37,9 +37,10 @@ class Tree(NamedTuple):
     axes: Ints  # nodes: the column that it is cut on
     singles: NDArray[np.float32]  # the tiles in single precision, if that is of use; else empty
     rounding: float  # the farthest that single precision moves a point
+    window: float  # if finite, the last column is time, in which neighbours are no farther apart
 
 
-def build_tree(points: Floats) -> tuple[Tree, Ints]:
+def build_tree(points: Floats, window: float = math.inf) -> tuple[Tree, Ints]:
     """The tree of n × d contiguous points, and which of them is at each of its n positions."""
     count, width = points.shape
     tiles = empty_tiles(count, width)
@@ -47,7 +48,7 @@ def build_tree(points: Floats) -> tuple[Tree, Ints]:
     spans, axes = np.empty((nodes, 2), np.int64), np.empty(nodes, np.int64)
     centers, leaf_nodes = np.empty((len(tiles), width)), np.empty(len(tiles), np.int64)
     boxes, singles = np.empty((nodes, 2, width)), empty_tiles(0, width, np.float32)
-    tree = Tree(tiles, centers, leaf_nodes, spans, boxes, axes, singles, 0.0)
+    tree = Tree(tiles, centers, leaf_nodes, spans, boxes, axes, singles, 0.0, window)
     order, keys = np.arange(count), np.empty(count)
 
     def leaves(node: int) -> int:
@@ -71,7 +72,7 @@ def build_tree(points: Floats) -> tuple[Tree, Ints]:
 def _with_singles(tree: Tree) -> Tree:
     leaves, width, _ = tree.tiles.shape
     largest = np.abs(tree.boxes[0]).max(axis=0)
-    if width < WIDE or not 1e-12 < largest.max() < 1e15:
+    if width < WIDE or tree.window < math.inf or not 1e-12 < largest.max() < 1e15:
         return tree
     singles = empty_tiles(leaves * LANES, width, np.float32)
     singles[:] = tree.tiles

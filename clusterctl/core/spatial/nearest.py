@@ -6,10 +6,9 @@ import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.jit.lanes import LANES, bare, each, larger, least, load, step
-from clusterctl.core.spatial.distances import reduced_to_tile
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Tree, by_lane, node_minima
-from clusterctl.core.spatial.walk import Report, next_tile, search
+from clusterctl.core.spatial.walk import Report, next_tile, search, to_tile
 
 
 def nearest(index: Index, rows: Floats, within: float = math.inf) -> tuple[Ints, Floats]:
@@ -54,9 +53,7 @@ def _walk(
             )
             for lane in each(near):
                 query = leaf * LANES + lane
-                found = reduced_to_tile(
-                    queries.tiles[leaf, :, lane], tree.tiles, tile, power, own[lane]
-                )
+                found = to_tile(queries, leaf, lane, tree, tile, power, own[lane])
                 distance, other = least(larger(found, load(barred, tile * LANES)))
                 point = tile * LANES + other  # the first of equals: a leaf is sorted by coordinates
                 if distance < own[lane] or (

@@ -5,16 +5,17 @@ The 32 distances are one vector operation, and a leaf is read once for all the q
 it. `next_tile` is the walk. Searches that also prune by component have a loop of their own.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
-from clusterctl.core.jit.lanes import LANES, larger, least, load, smaller, spread, step
+from clusterctl.core.jit.lanes import LANES, Lanes, larger, least, load, only, smaller, spread, step
 from clusterctl.core.jit.squares import add_squares
 from clusterctl.core.progress import Progress
-from clusterctl.core.spatial.distances import LOOK_UP, NARROW, accumulate
+from clusterctl.core.spatial.distances import LOOK_UP, NARROW, accumulate, reduced_to_tile
 from clusterctl.core.spatial.kdtree import Tree, is_leaf, right_child
 from clusterctl.core.spatial.prefilter import prefilter
 from clusterctl.core.threads import in_parallel
@@ -77,11 +78,16 @@ def near_node(
     """
     tiles, width, total = queries.tiles, queries.tiles.shape[1], spread(0.0)
     low, high = tree.boxes[node, 0], tree.boxes[node, 1]
-    if power == LOOK_UP:
+    start = leaf * width
+    if tree.window < math.inf:
+        width -= 1
+        times = load(tiles, (start + width) * LANES)
+        active &= (times - high[width] <= tree.window) & (low[width] - times <= tree.window)
+    if power == LOOK_UP or not active:
         return active
     if power != 2:
         for column in range(width):
-            values = load(tiles, (leaf * width + column) * LANES)
+            values = load(tiles, (start + column) * LANES)
             inside = smaller(larger(values, low[column]), high[column])
             total = accumulate(total, values - inside, power)
     elif width > NARROW:
@@ -103,6 +109,20 @@ def near_node(
             return 0 if apart > widest else active
         total = add_squares(total, tiles, leaf, 0, width, low, high, False)
     return active & (total <= load(bounds, 0))  # type: ignore[no-any-return]
+
+
+@step
+def to_tile(
+    queries: Tree, leaf: int, lane: int, tree: Tree, tile: int, power: float, bound: float
+) -> Lanes:
+    """Reduced distances from one query to a tile. They are infinite outside the time window."""
+    point, width = queries.tiles[leaf, :, lane], tree.tiles.shape[1]
+    timed = tree.window < math.inf
+    found = reduced_to_tile(point[: width - timed], tree.tiles, tile, power, bound)
+    if not timed:
+        return found
+    gaps = load(tree.tiles, ((tile + 1) * width - 1) * LANES) - point[width - 1]
+    return only(found, abs(gaps) <= tree.window)
 
 
 @step
