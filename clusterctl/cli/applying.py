@@ -23,6 +23,7 @@ from clusterctl.files.models import AnyModel, GroupedModel, SavedModel, named
 from clusterctl.files.read.tables import Table
 from clusterctl.files.write.reports import write_json
 from clusterctl.files.write.rows import RowTotals, apply_model
+from clusterctl.fitting.scoring import assessed, scores
 from clusterctl.fitting.training import Training, skipped_warning
 from clusterctl.settings.applying import OutlierSettings
 from clusterctl.settings.jobs import Options
@@ -45,11 +46,6 @@ def predictions(saved: Saved, rows: Floats) -> Columns:
 def probabilities(saved: Saved, rows: Floats) -> Columns:
     """The columns of `proba`."""
     return saved.parameters.label_with_proba(rows)
-
-
-def scores(saved: Saved, rows: Floats, rate: float) -> Columns:
-    """The columns of `score`."""
-    return {suffix: cells for suffix, cells in _assessed(saved, rows, rate).items() if suffix}
 
 
 def apply_saved(
@@ -154,7 +150,7 @@ def _label(
     if rate is None:
         return labeller(saved, rows), ()
     model = saved.parameters
-    known = named(_assessed(saved, rows, rate), saved.names) if model.score_name else {}
+    known = named(assessed(saved, rows, rate), saved.names) if model.score_name else {}
     if not known.keys() >= set(suffixes):
         known = {**known, **labeller(saved, rows)}
     batch = tally(
@@ -165,13 +161,6 @@ def _label(
         np.sum(known.get("_outlier", 0)),
     )
     return {suffix: known[suffix] for suffix in suffixes}, batch
-
-
-def _assessed(saved: Saved, rows: Floats, rate: float) -> Columns:
-    model = saved.parameters
-    labels, values = model.assess(rows)
-    outliers = saved.digest.outliers(model, values, rate)
-    return {"": labels, str(model.score_name): values, "_outlier": outliers}
 
 
 def _summarise(
@@ -204,4 +193,4 @@ def _picture(
     )
     rows, model = training.drawn().rows, saved.parameters
     new = labeller(saved, rows) | (scores(saved, rows, outlier_rate) if model.score_name else {})
-    return applied_picture(model, rows, saved.features.captions, new, training.dataset.blocks.count)
+    return applied_picture(model, rows, saved.features, new, training.dataset.blocks.count)

@@ -1,11 +1,12 @@
 """What a saved model remembers of its training rows, to judge new rows against them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
+from clusterctl.core.anomalies import fences
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.blocks import Block, Blocks
 from clusterctl.core.columns import ColumnStats
@@ -31,6 +32,8 @@ class Digest:
     missing_share: Floats  # of the model's own columns, in which a category may be one code
     kurtosis: Floats  # d: says how far a spread may move by chance
     commonest_share: Floats  # d: says how likely a constant batch is by chance
+    # The lowest and highest possible value in each of the model's own columns; none in version 1.
+    fences: Floats = field(default_factory=lambda: np.empty(0))
 
     def __post_init__(self) -> None:
         columns = (self.spread, self.kurtosis, self.commonest_share)
@@ -38,6 +41,8 @@ class Digest:
             raise DataError("the digest must cover some rows, and every column")
         if self.outlier_rates.ndim != 1 or self.outlier_rates.shape != self.score_quantiles.shape:
             raise DataError("the digest needs one score for each outlier rate")
+        if len(self.fences) and self.fences.shape != (self.missing_share.size, 2):
+            raise DataError("the digest needs two fences for each column")
 
     def outliers(self, model: Model, scores: Floats, rate: float) -> Bools:
         """Which scores are worse than those of all but `rate` of the training rows."""
@@ -81,6 +86,7 @@ def digest_of(
         missing_share=missing_share,
         kurtosis=tails[:, 0],
         commonest_share=tails[:, 1],
+        fences=np.array([fences(column[~np.isnan(column)]) for column in sample.T]),
     )
 
 

@@ -29,6 +29,9 @@ class OutlierSettings(Settings):
         at_least=0,
         below=1,
     )
+    explain: bool = option(
+        False, "Append cluster_reason: the columns that make an outlier unusual, worst first."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

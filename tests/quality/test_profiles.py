@@ -1,4 +1,6 @@
-"""`profile` on public customer tables and texts."""
+"""`profile` and `score --explain` on public customer tables and texts."""
+
+import csv
 
 import pytest
 
@@ -33,3 +35,14 @@ def test_questions_are_known_by_their_tags(data, cli):
         words = [word["value"] for word in each["words"]]
         print(each["cluster"], words)
         assert set(each["cluster"].split("-")) <= set(words) and not each["traits"]
+
+
+@pytest.mark.parametrize("fit", [("kmeans", "-k", 4), ("fit-gmm", "-k", 2)])
+def test_impossible_birth_years_are_outliers(data, cli, fit):
+    table = data.path("real/marketing_campaign.csv")
+    cli(*fit, table, "-m", "model.json", "-o", "labelled.csv")
+    scored = cli("score", "model.json", table, "--explain").out
+    rows = list(csv.DictReader(scored.splitlines(), delimiter="\t"))
+    reasons = {row["Year_Birth"]: row["cluster_reason"] for row in rows}
+    assert all(reasons[year].startswith("Year_Birth") for year in ("1893", "1899"))
+    assert sum(bool(row["cluster_reason"]) for row in rows) < 0.015 * len(rows)

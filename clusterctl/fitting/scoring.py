@@ -1,0 +1,56 @@
+"""New rows under a saved model: each one's score, whether it is an outlier, and why."""
+
+import numpy as np
+
+from clusterctl.core import anomalies
+from clusterctl.core.arrays import Columns, Floats
+from clusterctl.core.model import Model
+from clusterctl.features.encoders import Category, Embedding, Encoder, Words
+from clusterctl.files.models import SavedModel
+
+MOST_LEVELS_TRIED = 10  # the commonest of a category
+
+
+def assessed(saved: SavedModel[Model], rows: Floats, rate: float) -> Columns:
+    """Each row's cluster and score, and whether it scores badly or has an impossible value."""
+    model = saved.parameters
+    labels, values = model.assess(rows)
+    low, high = _fences(saved, rate)
+    impossible = ((rows < low) | (rows > high)).any(axis=1)
+    outliers = saved.digest.outliers(model, values, rate) | impossible
+    return {"": labels, str(model.score_name): values, "_outlier": outliers}
+
+
+def scores(saved: SavedModel[Model], rows: Floats, rate: float, explain: bool = False) -> Columns:
+    """The columns of `score`. Only outliers have a reason."""
+    columns = {suffix: cells for suffix, cells in assessed(saved, rows, rate).items() if suffix}
+    if explain:
+        columns["_reason"] = np.full(len(rows), None, object)
+        if len(odd := rows[columns["_outlier"]]):
+            excesses = anomalies.excess(odd, *_fences(saved, rate))
+            suspects = [_suspect(saved, encoder) for encoder in saved.features.encoders]
+            found = anomalies.reasons(saved.parameters, odd, excesses, suspects)
+            columns["_reason"][columns["_outlier"]] = found
+    return columns
+
+
+def _fences(saved: SavedModel[Model], rate: float) -> tuple[Floats, Floats]:
+    """Each feature's lowest and highest possible value. Only numbers and dates have any."""
+    features, known = saved.features, saved.digest.fences
+    low, high = np.full(features.width, -np.inf), np.full(features.width, np.inf)
+    for each in features.encoders if rate and len(known) else ():
+        at = features.spans[each.column].start
+        if not isinstance(each, Words | Embedding) and known[at, 0] < known[at, 1]:
+            low[at], high[at] = known[at]
+    return low, high
+
+
+def _suspect(saved: SavedModel[Model], encoder: Encoder) -> anomalies.Suspect:
+    span, digest = saved.features.spans[encoder.column], saved.digest
+    if isinstance(encoder, Category):
+        ordinary = encoder.encode(
+            np.arange(min(encoder.count, MOST_LEVELS_TRIED), dtype=np.float64)
+        )
+    else:
+        ordinary = digest.mean[span] + anomalies.TRIED[:, None] * digest.spread[span]
+    return anomalies.Suspect(encoder.column, span, ordinary)
