@@ -50,6 +50,16 @@ def check_outside(table: "Table", options: Options, *, whole_rows: bool) -> None
     for flag, path in options.outputs.items():
         if table.is_at(path) and not (flag == "-o" and replaceable):
             raise _overwriting(flag, path, "the input")
+    if is_in_place(options) and table.footer_warnings():
+        raise _overwriting("-o", options.outputs["-o"], "the input, and lose its footer")
+
+
+def is_in_place(options: Options) -> bool:
+    """Whether -o is the file that the rows come from."""
+    output, data = options.outputs.get("-o"), options.inputs.get("DATA")
+    if output is None or data is None or output in STANDARD_OUTPUT:
+        return False
+    return _identity(output) is not None and _identity(output) == _identity(data)
 
 
 def previewing(output: str | None) -> bool:

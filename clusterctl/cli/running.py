@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from clusterctl.cli.deliver import deliver
-from clusterctl.cli.destinations import check_outputs, check_outside, report_format
+from clusterctl.cli.destinations import check_outputs, check_outside, is_in_place, report_format
 from clusterctl.cli.resources import budget_of, distributed
 from clusterctl.cli.screen import screen
 from clusterctl.errors import UsageError
@@ -76,6 +76,7 @@ def opened(
     labelling = options.labelling
     whole_rows = appends is not None and not (labelling.keep or labelling.labels_only)
     check_outputs(options, whole_rows=whole_rows)
+    once = once and not is_in_place(options)  # then its end is looked at first
     budget, decimal = budget_of(options), features.decimal if features else None
     with open_table(
         options.reading,

@@ -62,6 +62,13 @@ def test_whole_rows_and_a_continued_model_may_replace_their_own(run, line, file)
     assert (done.returncode, changed) == (0, [file])
 
 
+def test_rows_do_not_replace_a_file_whose_footer_they_would_lose(run, tmp_path):
+    (tmp_path / "d.csv").write_text(text := "x,y\n1,2\n3,4\n5,7\n\nSource: a survey of shops\n")
+    for line in ("predict m.json -o d.csv", "kmeans -k 2 d.csv -o d.csv"):
+        assert "lose its footer" in run(line)[0].stderr
+    assert (tmp_path / "d.csv").read_text() == text
+
+
 def test_a_table_without_rows_does_not_pass_a_check_for_drift(made, cli, tmp_path):
     (tmp_path / "labels.csv").write_text("last night's")
     words = ["predict", made / "m.json", "-q", "-o", "labels.csv"]

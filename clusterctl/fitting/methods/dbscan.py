@@ -74,7 +74,7 @@ class DbscanMethod(Method):
 
         title = f"DBSCAN: eps {chosen.eps}, min-samples {chosen.min_samples}"
         if self.pictures.plot_kind == "clusters":
-            rows, names = training.dataset.blocks.gather().rows, training.features.captions
+            rows, names = training.dataset.blocks.gather().rows, training.features
             return clusters(rows, labels, names, title=title, geographic=training.needs.geographic)
         unit = distance_unit(chosen, training.scaling)
         return k_distance_curve(fit.k_distances(), fit.model.eps, fit.min_samples, unit, title)

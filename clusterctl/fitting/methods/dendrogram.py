@@ -81,7 +81,7 @@ class DendrogramMethod(Method):
         title, dataset = f"{self.settings.linkage.capitalize()} linkage", training.dataset
         if self.outputs.plot_kind == "clusters" and fit.labels is not None:
             rows, geographic = dataset.blocks.gather().rows, training.needs.geographic
-            names = training.features.captions
+            names = training.features
             return clusters(rows, fit.labels, names, title=title, geographic=geographic)
         leaves = dataset.positions + 1
         if self.outputs.leaf_names is not None:

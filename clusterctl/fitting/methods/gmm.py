@@ -192,7 +192,7 @@ class _History:
         from clusterctl.plots import iterations, mixture
 
         kind, model = self.outputs.plot_kind, self.aligned.model
-        names, total = self.training.features.captions, self.training.blocks.count
+        names, total = self.training.features, self.training.blocks.count
         likelihoods = [step.log_likelihood for step in self.steps]
         if kind == "convergence":
             return iterations.convergence(likelihoods, accuracy=self.accuracies)

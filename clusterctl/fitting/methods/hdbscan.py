@@ -66,7 +66,7 @@ class HdbscanMethod(Method):
         from clusterctl.plots.density.spanning import spanning_tree
         from clusterctl.plots.scatter import clusters
 
-        settings, names = fit.settings, training.features.captions
+        settings, names = fit.settings, training.features
         size = f"min-cluster-size {settings.min_cluster_size}, " * bool(settings.min_cluster_size)
         title = f"HDBSCAN: {size}min-samples {settings.min_samples}"
         if self.outputs.plot_kind == "condensed":

@@ -81,7 +81,7 @@ class KMeansMethod(Method):
             return ranking_picture(fit.ranking)
         rows, names, total = (
             training.drawn().rows,
-            training.features.captions,
+            training.features,
             training.blocks.count,
         )
         labels = model.predict(rows)

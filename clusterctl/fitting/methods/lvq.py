@@ -52,7 +52,7 @@ class LvqMethod(Method):
         def picture() -> "Figure":
             from clusterctl.plots.prototypes import prototypes
 
-            rows, names = training.dataset.blocks.gather().rows, training.features.captions
+            rows, names = training.dataset.blocks.gather().rows, training.features
             title = f"{self.settings.variant.upper()}, training accuracy {fit.accuracy:.1%}"
             return prototypes(aligned.model, rows, known.codes, known.names, names, title=title)
 

@@ -30,7 +30,7 @@ def compare(settings: ComparisonSettings, options: Options) -> None:
     from clusterctl.cli.destinations import report_format
     from clusterctl.core.metrics.flows import Flows
     from clusterctl.features.pairing import paired
-    from clusterctl.files.write.formats import Output
+    from clusterctl.files.write.output import Output
     from clusterctl.files.write.rows import write_arrays
 
     report_format(options.reporting)
