@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from clusterctl.cli.clusters import write_clusters
 from clusterctl.cli.destinations import PREVIEW_HINT, extension, previewing, report_format
 from clusterctl.cli.layout import print_parts
 from clusterctl.cli.screen import screen
@@ -41,6 +42,8 @@ def deliver(result: Result) -> None:
         screen.progress("saving the model", 0, None)
         result.save(path)
     write_picture(options.plotting.plot, result.picture)
+    if path := options.outputs.get("--clusters"):
+        write_clusters(path, [({}, result)])
     if output is None:
         _write_rows(result)
     elif isinstance(output, dict):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from clusterctl.cli.clusters import wants_points, write_clusters
 from clusterctl.cli.destinations import PREVIEW_HINT, previewing
 from clusterctl.cli.screen import screen
 from clusterctl.cli.summary import MOST_CLUSTERS, sizes_record
@@ -38,6 +39,11 @@ def deliver_groups(fitted: GroupedResult, method: Method, table: Table, options:
     screen.warn(*fitted.warnings)
     if path := options.saving.save_model:
         save_model(path, fitted.saved(method, options))
+    if path := options.outputs.get("--clusters"):
+        keys = (dict(zip(fitted.groups.by, group.key, strict=True)) for group, _ in fitted.results)
+        write_clusters(
+            path, [(key, fit) for key, (_, fit) in zip(keys, fitted.results, strict=True)]
+        )
     records = [
         (
             group,
@@ -65,6 +71,8 @@ def write_groups(
     numbers = tuple(Number(column=name) for name in used if name in groups.floats)
     progress = screen.progress_beside_rows(labelling.output)
     typed = Features(numbers) if numbers else None
+    if wants_points(labelling):
+        typed = features[0].matched(table)
     write_columns(
         table, groups.counts, columns, labelling, typed, preview=preview, progress=progress
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from clusterctl.cli.clusters import check_places
 from clusterctl.cli.deliver import deliver
 from clusterctl.cli.destinations import check_outputs, check_outside, is_in_place, report_format
 from clusterctl.cli.resources import budget_of, distributed
@@ -33,7 +34,7 @@ def run(method: Method, options: Options, finish: Callable[[Result], None] = del
     if options.grouping.by:
         _run_groups(method, options)
         return
-    with opened(options, appends, previous and previous.features) as table:
+    with opened(options, appends, previous and previous.features, places=needs.geographic) as table:
         training = Training(table, options, needs, screen.progress)
         screen.warn(*training.warnings)
         finish(method.fit(training))
@@ -48,7 +49,7 @@ def _run_groups(method: Method, options: Options) -> None:
         raise UsageError("--by labels rows: add -k or --height")
     if isinstance(options.previous, SavedModel):
         raise UsageError("the model of --align-to was fitted without --by: leave one of them out")
-    with opened(options, method.appends) as table:
+    with opened(options, method.appends, places=method.needs(options).geographic) as table:
         deliver_groups(fit_groups(method, table, options, screen.progress), method, table, options)
 
 
@@ -67,14 +68,16 @@ def opened(
     features: Features | None = None,
     *,
     once: bool = False,
+    places: bool = False,
 ) -> Iterator[Table]:
     """The table, once no output would fail or destroy an input.
 
     A command that writes the rows again `appends` these columns. `features` are a saved model's.
-    With `once`, a pipe is streamed and not kept.
+    With `once`, a pipe is streamed and not kept. `places` are rows of latitude and longitude.
     """
     labelling = options.labelling
     whole_rows = appends is not None and not (labelling.keep or labelling.labels_only)
+    check_places(options, labels=appends is not None, geographic=places)
     check_outputs(options, whole_rows=whole_rows)
     once = once and not is_in_place(options)  # then its end is looked at first
     budget, decimal = budget_of(options), features.decimal if features else None

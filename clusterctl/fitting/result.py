@@ -49,6 +49,7 @@ class Result:
     # The usable rows' new columns, or a function that gives them. By default, the model's labels.
     columns: Columns | Callable[[Floats], Columns] | None = None
     names: Mapping[int, str] = field(default_factory=dict)  # proposed for the clusters
+    times: Floats | None = None  # of the usable rows, in seconds since 1970, for --clusters
     facts: Mapping[str, Any] = field(default_factory=dict)
     summary: Mapping[str, Any] = field(default_factory=dict)  # further keys of --summary
     notes: Sequence[Part] = ()

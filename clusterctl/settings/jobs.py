@@ -7,7 +7,7 @@ from typing import Any
 from clusterctl.settings.features import Choosing, Weighting
 from clusterctl.settings.options import Settings, column_list, option, parse_size
 from clusterctl.settings.reading import Reading
-from clusterctl.settings.writing import Labelling
+from clusterctl.settings.writing import Labelling, Listing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,6 +127,16 @@ class Options:
 
 
 # What a command offers if it labels the rows that it fits, reports on them, or applies a model.
-FITTING = (Reading, Choosing, Grouping, Labelling, Summarising, Plotting, Running, Limiting)
+FITTING = (
+    Reading,
+    Choosing,
+    Grouping,
+    Labelling,
+    Listing,
+    Summarising,
+    Plotting,
+    Running,
+    Limiting,
+)
 REPORTING = (Reading, Choosing, Reporting, Plotting, Running, Limiting)
 APPLYING = (Applying, Reading, Labelling, Summarising, Plotting, Running, Limiting, Distributing)

@@ -14,7 +14,9 @@ class Writing(Settings):
     output: str | None = option(
         None, "Write here, in the format of the extension.", short="-o", metavar="FILE"
     )
-    to: Literal["csv", "tsv", "parquet", "jsonl"] | None = option(None, "The output format.")
+    to: Literal["csv", "tsv", "parquet", "jsonl", "geojson"] | None = option(
+        None, "The output format."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,3 +38,15 @@ class Labelling(Writing):
     def column(self) -> str:
         """The name of the new column, and the start of the others' names."""
         return f"cluster_{self.name}" if self.name else "cluster"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing(Settings):
+    """Writing"""
+
+    clusters: str | None = option(
+        None,
+        "Also write a row for each cluster: its size, centre and radius. With haversine, a .geojson"
+        " file has outlines too.",
+        metavar="FILE",
+    )

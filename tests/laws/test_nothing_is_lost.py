@@ -29,6 +29,7 @@ LINES = [
     ["select-k", "DATA", *FEATURES, "-k", "1..2"],
     ["evaluate", "DATA", "--cluster-column", "side", "--features-from", "MODEL"],
     ["profile", "DATA", "--cluster-column", "side"],
+    ["compare", "DATA", "DATA", "--cluster-column", "side"],
     ["sample", "MODEL"],
     ["inspect", "MODEL"],
 ]
@@ -37,7 +38,7 @@ LINES = [
 @contextmanager
 def standard_input(path):
     """As after `< path` in a shell."""
-    with path.open() as file, open(os.dup(0)) as own, mock.patch("sys.stdin", file):
+    with path.open() as file, os.fdopen(os.dup(0)) as own, mock.patch("sys.stdin", file):
         os.dup2(file.fileno(), 0)
         try:
             yield

@@ -22,11 +22,20 @@ def named_format(path: str) -> tuple[str | None, str | None]:
 
 def report_format(path: str | None, *, json: bool = False, page: bool = False) -> str:
     """csv, tsv, json, or html for a report that has a `page`."""
-    named, codec = named_format(path or "-")
-    known = ["csv", "tsv", "json", *(["html"] if page else [])]
+    named = _one_of(path or "-", ["csv", "tsv", "json", *(["html"] if page else [])])
+    return "json" if json else named
+
+
+def clusters_format(path: str) -> str:
+    """The format of the table of clusters."""
+    return _one_of(path, ["csv", "tsv", "json", "geojson"])
+
+
+def _one_of(path: str, known: Collection[str]) -> str:
+    named, codec = named_format(path)
     if codec or (named and named not in known):
-        raise unknown_format(path or "-", known)
-    return "json" if json else named or "csv"
+        raise unknown_format(path, known)
+    return named or "csv"
 
 
 def unknown_format(path: str, known: Collection[str], remedy: str = "") -> UsageError:

@@ -20,6 +20,7 @@ from clusterctl.files.read.numbers import read_numbers
 from clusterctl.files.read.parts import Cells, Part
 from clusterctl.files.read.tables import Table
 from clusterctl.files.write.filling import EXACT_BELOW, Fill, filled_rows, units, widened, with_fill
+from clusterctl.files.write.geojson import point_features
 from clusterctl.files.write.output import Encoded, Output
 from clusterctl.settings.writing import Labelling
 
@@ -30,8 +31,9 @@ class RowFormatter:
 
     label: str
     output: Output
-    names: tuple[str, ...]
-    header: str  # those columns' names as CSV
+    names: tuple[str, ...]  # the columns to read
+    kept: tuple[str, ...]  # and to write: GeoJSON needs its coordinates even if they are not kept
+    header: str  # their names as CSV
     schema: Schema | None  # their types, if they have any
     numeric: dict[str, tuple[str, ...]]  # the features, each with its codes for missing
     units: dict[str, tuple[str, str]] = field(default_factory=dict)  # of the columns to be filled
@@ -53,12 +55,14 @@ class RowFormatter:
         if dialect and (names, output.delimiter) == (table.names, dialect.delimiter):
             header = dialect.header.decode() if dialect.header else header
         numeric = {name: features.na.get(name, ()) for name in features.numeric} if features else {}
+        places = list(numeric)[:2] if output.format == "geojson" else []
         schema = table.exact_schema(names if output.format == "parquet" else ())
-        return cls(table.label, output, names, header, schema, numeric)
+        read = tuple(dict.fromkeys([*names, *places]))
+        return cls(table.label, output, read, names, header, schema, numeric)
 
     def check_free(self, new: Iterable[str]) -> None:
         """Refuse a new column that has the name of one that is carried."""
-        if taken := sorted(set(new) & set(self.names)):
+        if taken := sorted(set(new) & set(self.kept)):
             raise DataError(
                 f"{self.label} already has a column {taken[0]!r}. "
                 "Name the new one with --name, or use --keep or --labels-only"
@@ -80,9 +84,13 @@ class RowFormatter:
         lines = part.verbatim(self.names, output.delimiter) if output.format == "csv" else None
         if lines is None or filled:
             cells = part.read(self.names, self.numeric if self._adds_types else ())
-            columns = {n: self._column(part, cells, n, filled.get(n)) for n in self.names}
+            columns = {n: self._column(part, cells, n, filled.get(n)) for n in self.kept}
+            self._check_count(cells.count, new)
+            if output.format == "geojson":
+                places = (read_numbers(cells, n, na).values for n, na in self.numeric.items())
+                features = point_features(columns | new, next(places), next(places))
+                return Encoded(b"", arrow.contents(features))
             if output.format != "csv":
-                self._check_count(cells.count, new)
                 return output.encode(columns | new, self.schema)
             rewritten = output.lines(list(columns.values()))
             if lines is not None:

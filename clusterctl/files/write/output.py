@@ -1,4 +1,4 @@
-"""Writing columns as CSV, TSV, JSON lines or Parquet.
+"""Writing columns as CSV, TSV, JSON lines, Parquet or GeoJSON.
 
 Parts are encoded, and compressed, on any thread; only the writing itself is in order.
 """
@@ -16,11 +16,12 @@ from clusterctl.files.read.tables import Table
 from clusterctl.files.text import delimited, json_objects
 from clusterctl.files.write.atomic import atomic_file
 from clusterctl.files.write.extensions import CODECS, named_format, unknown_format
+from clusterctl.files.write.geojson import write_collection
 from clusterctl.settings.writing import Writing
 from clusterctl.text import harmless
 
 PREVIEW_ROWS = 10
-FORMATS = ("csv", "tsv", "parquet", "jsonl")
+FORMATS = ("csv", "tsv", "parquet", "jsonl", "geojson")
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Output:
     """Where rows go, and in what form."""
 
     path: str
-    format: str  # csv, jsonl or parquet
+    format: str  # csv, jsonl, parquet or geojson
     delimiter: str = ","
     decimal: str = "."
     codec: str | None = None
@@ -50,10 +51,10 @@ class Output:
         named = writing.to or promised
         if named and named not in FORMATS:
             raise unknown_format(path, FORMATS, ", or name the format with --to")
-        if named == "parquet" and codec:
+        if named in ("parquet", "geojson") and codec:
             shown = uris.plain(path)
-            raise UsageError(f"Parquet is compressed already: drop the last extension of {shown}")
-        if named == "jsonl" or (named == "parquet" and not preview):
+            raise UsageError(f"{named} cannot be compressed: drop the last extension of {shown}")
+        if named == "jsonl" or (named in ("parquet", "geojson") and not preview):
             return cls(path, named, codec=codec, preview=preview)
         output = cls(path, "csv", "\t" if named == "tsv" else ",", codec=codec, preview=preview)
         if not (table and table.dialect):
@@ -77,6 +78,8 @@ class Output:
             from clusterctl.files.write.parquet import record_batch  # slow to import
 
             return Encoded(b"", record_batch(columns, schema))
+        if self.format == "geojson":
+            raise UsageError("GeoJSON is for labelled rows and --clusters: use another format")
         if self.format == "jsonl":
             return Encoded(b"", self._packed(arrow.join([json_objects(columns), "\n"])))
         return self.extend(self.header(columns), self.lines(list(columns.values())), {})
@@ -108,6 +111,8 @@ class Output:
                 from clusterctl.files.write.parquet import write_parquet  # slow to import
 
                 write_parquet(file, (part.rows for part in parts))
+            elif self.format == "geojson":
+                write_collection(file, (part.rows for part in parts))
             else:
                 for at, part in enumerate(parts):
                     file.writelines([self._compressed(part.header), part.rows][bool(at) :])
