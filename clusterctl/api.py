@@ -5,6 +5,9 @@ from typing import Any
 
 from clusterctl.core import dbscan, lvq
 from clusterctl.core.dbscan import Dbscan, DbscanFit
+from clusterctl.core.graph import fit as graph
+from clusterctl.core.graph.fit import LeidenFit
+from clusterctl.core.graph.model import Leiden
 from clusterctl.core.hdbscan import fit as hdbscan
 from clusterctl.core.hdbscan.fit import HdbscanFit
 from clusterctl.core.hdbscan.model import Hdbscan
@@ -37,7 +40,9 @@ from clusterctl.fitting.methods.dendrogram import DendrogramMethod
 from clusterctl.fitting.methods.gmm import MixtureMethod
 from clusterctl.fitting.methods.hdbscan import HdbscanMethod
 from clusterctl.fitting.methods.kmeans import KMeansMethod
+from clusterctl.fitting.methods.leiden import LeidenMethod
 from clusterctl.fitting.methods.lvq import LvqMethod
+from clusterctl.fitting.methods.segment import segment
 from clusterctl.fitting.methods.select_k import SelectionMethod
 from clusterctl.fitting.profile import profile_clusters
 from clusterctl.fitting.result import Result
@@ -45,22 +50,23 @@ from clusterctl.settings.dbscan import DbscanSettings
 from clusterctl.settings.dendrogram import DendrogramSettings
 from clusterctl.settings.hdbscan import HdbscanSettings
 from clusterctl.settings.kmeans import KMeansSettings
+from clusterctl.settings.leiden import LeidenSettings
 from clusterctl.settings.lvq import LvqSettings
 from clusterctl.settings.mixture import MixtureSettings
 from clusterctl.settings.profile import ProfileSettings
+from clusterctl.settings.segment import SegmentSettings
 from clusterctl.settings.selection import SelectionSettings
 
 __all__ = [
     "Agreement", "ClusterctlError", "DataError", "Dbscan", "DbscanFit", "DbscanSettings",
-    "DendrogramFit", "DendrogramSettings", "FitError", "GroupedModel",
-    "Hdbscan", "HdbscanFit", "HdbscanSettings",
-    "KMeans", "KMeansFit", "KMeansSettings", "Lvq", "LvqFit", "LvqSettings", "Metric", "Mixture",
-    "MixtureFit", "MixtureSettings", "Model", "Profile", "ProfileSettings", "Result",
-    "SavedModel",
-    "Selection", "SelectionSettings", "Silhouette", "UsageError", "calinski_harabasz", "compare",
-    "davies_bouldin", "dbcv", "fit_dbscan", "fit_dendrogram", "fit_gmm", "fit_hdbscan",
-    "fit_kmeans", "fit_lvq", "load_model", "profile_clusters", "select_k", "set_threads",
-    "silhouette",
+    "DendrogramFit", "DendrogramSettings", "FitError", "GroupedModel", "Hdbscan", "HdbscanFit",
+    "HdbscanSettings", "KMeans", "KMeansFit", "KMeansSettings", "Leiden", "LeidenFit",
+    "LeidenSettings", "Lvq", "LvqFit", "LvqSettings", "Metric", "Mixture", "MixtureFit",
+    "MixtureSettings", "Model", "Profile", "ProfileSettings", "Result", "SavedModel",
+    "SegmentSettings", "Selection", "SelectionSettings", "Silhouette", "UsageError",
+    "calinski_harabasz", "compare", "davies_bouldin", "dbcv", "fit_dbscan", "fit_dendrogram",
+    "fit_gmm", "fit_hdbscan", "fit_kmeans", "fit_leiden", "fit_lvq", "load_model",
+    "profile_clusters", "segment", "select_k", "set_threads", "silhouette",
 ]  # fmt: skip
 
 select_k = Fit(selection.select_k, SelectionMethod, SelectionSettings())
@@ -68,6 +74,7 @@ fit_gmm = Fit(mixture.fit_gmm, MixtureMethod, MixtureSettings())
 fit_kmeans = Fit(kmeans.fit_kmeans, KMeansMethod, KMeansSettings())
 fit_dbscan = Fit(dbscan.fit_dbscan, DbscanMethod, DbscanSettings())
 fit_hdbscan = Fit(hdbscan.fit_hdbscan, HdbscanMethod, HdbscanSettings())
+fit_leiden = Fit(graph.fit_leiden, LeidenMethod, LeidenSettings())
 fit_dendrogram = Fit(hierarchy.fit_dendrogram, DendrogramMethod, DendrogramSettings())
 
 

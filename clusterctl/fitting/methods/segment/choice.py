@@ -1,0 +1,95 @@
+"""Which method suits a table. docs/methods/segment.md gives the reasons.
+
+Internal indices favour the method that optimises them, so they do not decide. HDBSCAN finds groups
+of any shape, and k-means or a mixture takes over when it finds the same ones, since their models
+are small, scale to any table and draw better boundaries.
+"""
+
+from operator import attrgetter
+
+from clusterctl.core.structure.verdict import Structure
+from clusterctl.core.structure.views import WIDE
+from clusterctl.fitting.methods.segment.cuts import DIP, NATURAL, best_cut
+from clusterctl.fitting.methods.segment.trials import Sample, Trial
+from clusterctl.settings.hdbscan import HdbscanSettings
+from clusterctl.settings.leiden import LeidenSettings
+from clusterctl.settings.metric import MetricName
+from clusterctl.settings.mixture import MixtureSettings
+
+MOST_COLUMNS = 30  # in which density and full covariances can be estimated from the sample
+SHAPELY_COLUMNS = 3  # in more, a group that needs several Gaussians is seldom just curved
+ONE_GROUP = 0.97  # beside a cluster with this share, the others are clumps of outliers
+ROUGHLY, SAME = 0.9, 0.97  # purities
+STABLE, FIXED = 0.8, 0.9  # stabilities
+TOUCHING = 3  # the most groups that HDBSCAN may have joined to others
+OTHER_CUTS = 4  # among the alternatives
+
+
+def choose(sample: Sample, structure: Structure, asked: range | None) -> Trial:
+    """The best trial of any method, with a k among those `asked` for."""
+    if structure == "none":
+        return best_cut(sample, structure, asked)
+    width, chosen = sample.rows.shape[1], None
+    if sample.is_embedding or (width > WIDE and not sample.categories):
+        metric: MetricName = "cosine" if sample.is_embedding else "euclidean"
+        graph = sample.trial(LeidenSettings(metric=metric, seed=sample.seed))
+        chosen = graph and graph.within(asked)
+    elif sample.is_continuous and width <= MOST_COLUMNS:
+        groups = sample.trial(HdbscanSettings(assign_noise=True))
+        if groups and groups.shares.max() < ONE_GROUP:
+            chosen = _round(groups, asked) or (_elliptical(groups) or groups).within(asked)
+        else:
+            chosen = _mixture_or_cut(sample, structure, asked)
+    return chosen or best_cut(sample, structure, asked)
+
+
+def alternatives_to(chosen: Trial) -> list[Trial]:
+    """The cuts of nearest k, and the nearest trial of each other method, steadiest first."""
+    margin = int(chosen.model.kind == "kmeans")
+    chosen.sample.cuts(range(max(chosen.k - margin, 2), chosen.k + margin + 1))
+    others = [each for each in chosen.sample.trials if each is not chosen and each.k > 1]
+    others.sort(key=lambda each: abs(each.k - chosen.k))
+    cuts = [each for each in others if each.model.kind == "kmeans"]
+    methods = {each.model.kind: each for each in reversed(others) if each not in cuts}
+    methods.pop(chosen.model.kind, None)
+    return sorted([*cuts[:OTHER_CUTS], *methods.values()], key=attrgetter("stability"))[::-1]
+
+
+def _round(groups: Trial, asked: range | None) -> Trial | None:
+    """k-means, if it finds these groups. It may also part some that touch."""
+    first = groups.sample.cuts([groups.k])[0]
+    if first.purity(groups) < ROUGHLY:
+        return None
+    for each in reversed(groups.sample.cuts(range(groups.k, groups.k + TOUCHING + 1))):
+        if each.purity(groups) < SAME:
+            continue
+        # Cuts across a ring or a bar can seem to dip too, but they move from fit to fit.
+        if each is first or (each.dip > DIP and each.stability >= FIXED):
+            return each.within(asked)
+    return None
+
+
+def _elliptical(groups: Trial) -> Trial | None:
+    """A mixture, if one Gaussian is enough for each group, or if it clearly finds more groups."""
+    is_shapely = groups.sample.rows.shape[1] <= SHAPELY_COLUMNS
+    if groups.k >= NATURAL[-1]:
+        return None
+    mixture = _mixture(groups.sample, groups.k + 1 if is_shapely else NATURAL[-1])
+    if mixture is None or (is_shapely and mixture.k > groups.k):
+        return None
+    is_nested = max(mixture.purity(groups), groups.purity(mixture)) >= ROUGHLY
+    return mixture if is_nested and mixture.stability >= STABLE else None
+
+
+def _mixture_or_cut(sample: Sample, structure: Structure, asked: range | None) -> Trial:
+    """For groups that overlap too much for HDBSCAN: a mixture, if it is the more repeatable."""
+    cut, mixture = best_cut(sample, structure, asked), _mixture(sample, NATURAL[-1])
+    if mixture is None or mixture.k not in (asked or NATURAL):
+        return cut
+    return mixture if mixture.stability >= max(cut.stability, STABLE) else cut
+
+
+def _mixture(sample: Sample, most: int) -> Trial | None:
+    """The mixture of two or more Gaussians that BIC prefers, if it prefers one."""
+    trial = sample.trial(MixtureSettings(k=range(1, most + 1), covariance="full", seed=sample.seed))
+    return trial if trial and trial.k > 1 else None

@@ -1,0 +1,96 @@
+"""The methods that `segment` can take. Each is named by its settings, and imported when used."""
+
+from typing import Any
+
+from clusterctl.core.arrays import Floats
+from clusterctl.core.kmeans.fit import fit_kmeans
+from clusterctl.core.model import Model
+from clusterctl.errors import DataError
+from clusterctl.fitting.methods.kmeans import KMeansMethod
+from clusterctl.fitting.result import Method, Result
+from clusterctl.fitting.training import Training
+from clusterctl.settings.hdbscan import HdbscanSettings
+from clusterctl.settings.kmeans import KMeansSettings
+from clusterctl.settings.leiden import LeidenSettings
+from clusterctl.settings.mixture import MixtureSettings
+
+Route = KMeansSettings | MixtureSettings | HdbscanSettings | LeidenSettings
+
+
+# By the kind of model.
+COMMANDS = {"kmeans": "kmeans", "gmm": "fit-gmm", "hdbscan": "hdbscan", "leiden": "leiden"}
+
+
+def fit_rows(route: Route, rows: Floats, weights: Floats) -> Model:
+    """The model of n × d scaled rows."""
+    match route:
+        case KMeansSettings():
+            return fit_kmeans(rows, route, weights=weights).model
+        case MixtureSettings():
+            from clusterctl.core.mixture.fit import fit_gmm
+
+            return fit_gmm(rows, route, weights=weights).model
+        case HdbscanSettings():
+            from clusterctl.core.hdbscan.fit import fit_hdbscan
+
+            return fit_hdbscan(rows, route, weights=weights).model
+        case LeidenSettings():
+            from clusterctl.core.graph.fit import fit_leiden
+
+            return fit_leiden(rows, route, weights=weights).model
+
+
+def method_of(route: Route) -> Method:
+    """The same for a whole table."""
+    match route:
+        case KMeansSettings():
+            return KMeansMethod(route)
+        case MixtureSettings():
+            from clusterctl.fitting.methods.gmm import MixtureMethod
+
+            return MixtureMethod(route)
+        case HdbscanSettings():
+            from clusterctl.fitting.methods.hdbscan import HdbscanMethod
+
+            return HdbscanMethod(route)
+        case LeidenSettings():
+            from clusterctl.fitting.methods.leiden import LeidenMethod
+
+            return LeidenMethod(route)
+
+
+def fit_table(route: Route, training: Training) -> Result:
+    """The method's own fit, exactly as its command would make it."""
+    method = method_of(route)
+    if isinstance(route, MixtureSettings):  # which scales and transforms columns in its own way
+        options = training.options
+        training = Training(training.table, options, method.needs(options), training.progress)
+    return method.fit(training)
+
+
+def is_possible(route: Route, training: Training) -> bool:
+    """Whether the method can work from disk or a cluster, or else has room for every row."""
+    needs = method_of(route).needs(training.options)
+    each = needs.row_bytes + needs.cell_bytes * training.features.width
+    return not each or (
+        not training.table.remote and training.dataset.rows * each <= training.memory
+    )
+
+
+def continued_route(training: Training, k: int | range | None, seed: int) -> Route | None:
+    """The method of the model given with --align-to, unless k is to be chosen anew."""
+    previous = training.previous
+    if previous is None or isinstance(k, range):
+        return None
+    count = k or len(previous.parameters.clusters)
+    match previous.kind:
+        case "kmeans":
+            return KMeansSettings(k=count, seed=seed)
+        case "gmm":
+            return MixtureSettings(k=count, covariance=str(previous.fit["covariance"]), seed=seed)
+        case "hdbscan":
+            return HdbscanSettings(k=k, assign_noise=True)
+        case "leiden":
+            metric: Any = previous.fit["metric"]
+            return LeidenSettings(k=count, metric=metric, seed=seed)
+    raise DataError(f"segment cannot continue a {previous.kind} model: use that method's command")
