@@ -1,5 +1,6 @@
 """Legends, which stand to the right of the axes, where they hide nothing."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from clusterctl.core.arrays import NOISE, Floats, Ints
 from clusterctl.plots.canvas import color, plain
 
 MOST_IN_LEGEND = 16
+NAME_WIDTH = 30
 
 
 def cluster_legend(
@@ -28,7 +30,7 @@ def cluster_legend(
         number, share = int(numbers[index]), sizes[index] / (sizes.sum() or 1)
         name = "noise" if number == NOISE else str(number)
         if names and number in names:
-            name += f" {plain(names[number], 30)}"
+            name = textwrap.fill(f"{name} {plain(names[number], 54)}", NAME_WIDTH)
         percent = "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
         entries.append(key(f"{name}  ({percent})", marker="o", color=color(number)))
     if len(real) > len(listed):

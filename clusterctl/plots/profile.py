@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -17,18 +17,20 @@ from clusterctl.core.profile.segments import Profile
 from clusterctl.core.profile.variables import Variables
 from clusterctl.core.profile.wording import percent, readable
 from clusterctl.errors import DataError
-from clusterctl.features.encoders import Category, Embedding, Encoder, Number
+from clusterctl.features.encoders import Category, Encoder, Number
 from clusterctl.features.features import Features
 from clusterctl.plots.canvas import INK, MUTED, colors, new_axes, new_figure, plain
-from clusterctl.plots.plane import sample_size
+from clusterctl.plots.legend import cluster_legend
 from clusterctl.plots.plane.axis import MOST_LEVELS
 from clusterctl.plots.scatter import clusters
+from clusterctl.settings.leiden import LeidenSettings
 
 MOST_CLUSTERS = 20
 MOST_NAMED = 10  # clusters whose names fit over a heat map
 MOST_LINES = 36
 SUMMARY_LINES = 12
 MOST_PANELS = 12
+ROWS_TITLE = "The rows, by cluster"
 FULL_SHIFT = 2.0  # the shift, in standard deviations, that gets the deepest colour
 
 
@@ -94,36 +96,45 @@ def _heat_map(profile: Profile, groups: list[int], lines: list[Line], title: str
 
 
 def rows(profile: Profile, variables: Variables, groups: Groups, labels: Ints) -> Figure:
-    """The rows as dots: in the embedding, or else by their numbers and their leading categories."""
-    chosen, encoders = np.sort(groups.rows), list[Encoder]()
+    """The rows as dots: on a map of the embedding, or by their numbers and leading categories."""
+    names = {each.cluster: each.title for each in profile.segments if each.cluster >= 0}
     if variables.embeddings:
-        name, read = next(iter(variables.embeddings.items()))
-        encoders = [Embedding(column=name, length=read(chosen[:1]).shape[1])]
-        size = min(len(chosen), sample_size(encoders[0].width))
-        chosen = np.sort(np.random.default_rng(0).choice(chosen, size, replace=False))
-        cells = read(chosen)
-    else:
-        leading = {value.column for each in profile.segments for value in each.values[:2]}
-        texts = [
-            c
-            for c in variables.categories.values()
-            if c.name in leading and len(c.values) <= MOST_LEVELS
-        ]
-        texts = texts * (len(variables.numbers) != 2)  # two numbers are best seen as they are
-        encoders += [Number(column=name) for name in variables.numbers]
-        encoders += [Category(column=c.name, levels=tuple(c.values), one_hot=False) for c in texts]
-        if not encoders:
-            raise DataError("no column can be drawn as dots: use --plot-kind heatmap")
-        codes = (np.where(each.codes < 0, np.nan, each.codes) for each in texts)
-        cells = np.array([column[chosen] for column in (*variables.numbers.values(), *codes)]).T
+        return _embedded(next(iter(variables.embeddings.values())), groups, labels, names)
+    chosen = np.sort(groups.rows)
+    leading = {value.column for each in profile.segments for value in each.values[:2]}
+    texts = [variables.categories[name] for name in sorted(leading) if len(profile.columns) != 2]
+    texts = [each for each in texts if len(each.values) <= MOST_LEVELS]
+    encoders: list[Encoder] = [Number(column=name) for name in variables.numbers]
+    encoders += [Category(column=c.name, levels=tuple(c.values), one_hot=False) for c in texts]
+    if not encoders:
+        raise DataError("no column can be drawn as dots: use --plot-kind heatmap")
+    codes = (np.where(each.codes < 0, np.nan, each.codes) for each in texts)
     return clusters(
-        cells,
+        np.array([column[chosen] for column in (*variables.numbers.values(), *codes)]).T,
         labels[chosen],
         Features(tuple(encoders)),
-        title="The rows, by cluster",
-        cluster_names={s.cluster: s.title for s in profile.segments if s.cluster >= 0},
-        total=len(groups.rows),
+        title=ROWS_TITLE,
+        cluster_names=names,
     )
+
+
+def _embedded(
+    read: Callable[[Ints], Floats], groups: Groups, labels: Ints, names: dict[int, str]
+) -> Figure:
+    from clusterctl.plots.map import MOST_DOTS, cluster_map  # its kernels are slow to load
+
+    chosen = np.sort(np.random.default_rng(0).permutation(groups.rows)[:MOST_DOTS])
+    vectors = read(chosen)
+    placed = np.linalg.norm(vectors, axis=1) > 0
+    if placed.sum() < 2:
+        return new_axes("Too few rows have an embedding to draw")[0]
+    settings = LeidenSettings(metric="cosine")
+    title = ROWS_TITLE + f": a sample of the {len(groups.rows):,}" * (
+        len(chosen) < len(groups.rows)
+    )
+    figure = cluster_map(vectors[placed], labels[chosen][placed], settings, title=title)
+    cluster_legend(figure.axes[0], groups.labels, groups.sizes[:-1], names)
+    return figure
 
 
 def ranges(profile: Profile) -> Figure:

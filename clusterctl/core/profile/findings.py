@@ -2,11 +2,12 @@
 
 Two findings are one fact if their columns have a high rank correlation, and keep some of it within
 the groups. Columns that merely differ between the same groups are correlated in the whole table
-too, but each is a fact of its own. Correlations are measured on the sample.
+too, but each is a fact of its own. Correlations are measured on part of the sample.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import compress
 
 import numpy as np
@@ -22,6 +23,7 @@ FAR_SHIFT = 3.0  # standard deviations: enough to mention even in a group too sm
 MOST_CANDIDATES = 48  # of a group's columns, and as many categories
 SAME_FACT = np.array([0.65, 0.25])  # the least correlations: overall, and within the groups
 BETWEEN = 0.05  # the weight of the groups' means, for columns that do not vary within groups
+CORRELATED_ROWS = 4000  # which give a correlation to about 0.02
 NEAR_TIE = 0.9
 CONCENTRATED = 0.25  # from which a group's share of a column's total is worth saying
 
@@ -60,6 +62,7 @@ class Trait:
 
 
 Finding = Trait | CommonValue
+Subject = tuple[str, str | None]  # a column, and its value if it is a category
 
 
 class Findings:
@@ -74,7 +77,10 @@ class Findings:
         self.flags = ((self.sampled == 0) | (self.sampled == 1) | gaps).all(axis=1)
         # Columns that add up to something: not differences, and not flags or rates.
         self.amounts = np.array([not (x < 0).any() and (x > 1).any() for x in self.sampled])
-        self._scores: dict[tuple[str, str | None], Floats] = {}
+        self._scores = cache(self._score)
+        self._correlations = cache(
+            lambda a, b: np.einsum("ij,ij->i", self._scores(a), self._scores(b))
+        )
 
     def traits(self, group: int) -> list[Trait]:
         """The numeric columns that set a group apart, most separating first."""
@@ -85,8 +91,8 @@ class Findings:
         notable = ranking.compress((real | (distance > FAR_SHIFT))[ranking])
         return [self._trait(column, group) for column in notable[:MOST_CANDIDATES]]
 
-    def distinct(self, findings: Sequence[Finding]) -> list[Finding]:
-        """One finding for each fact, strongest first. Of near ties, the shortest speaks for all."""
+    def distinct(self, findings: Sequence[Finding], most: int) -> list[Finding]:
+        """Up to `most` facts of each kind, strongest first. Of near ties, the shortest is shown."""
         rest, facts = sorted(findings, key=lambda each: -round(each.strength, 2)), []
         while rest:
             first = rest[0]
@@ -97,6 +103,8 @@ class Findings:
             similar = (each.words for each in compress(rest, same) if each is not chosen)
             facts.append(replace(chosen, similar=tuple(similar)))
             rest = [each for each, merged in zip(rest, same, strict=True) if not merged]
+            if sum(type(each) is type(chosen) for each in facts) == most:
+                rest = [each for each in rest if type(each) is not type(chosen)]
         return sorted(facts, key=lambda each: -round(each.strength, 2))
 
     def _trait(self, column: int, group: int) -> Trait:
@@ -117,29 +125,33 @@ class Findings:
 
     def _agree(self, first: Finding, second: Finding) -> bool:
         """Whether the rows with the one finding tend to have the other."""
-        correlations = np.einsum("ij,ij->i", self._score(first), self._score(second))
+        correlations = self._correlations(subject(first), subject(second))
         signs = _sign(first) * _sign(second) or np.sign(correlations[0])
         return first is second or bool((signs * correlations >= SAME_FACT).all())
 
-    def _score(self, finding: Finding) -> Floats:
+    def _score(self, subject: Subject) -> Floats:
         """2 × m unit vectors, whose products are correlations: overall, and within the groups."""
-        key = finding.column, finding.value if isinstance(finding, CommonValue) else None
-        if key not in self._scores:
-            ranks = _centred_ranks(self.sample_of(finding))
-            means = [np.nansum(r) / max(np.isfinite(r).sum(), 1) for r in self.sample.split(ranks)]
-            within = ranks - (1 - BETWEEN) * np.repeat(means, self.sample.sizes)
-            scores = np.nan_to_num([ranks, within])
-            self._scores[key] = scores / np.linalg.norm(scores, axis=1, keepdims=True).clip(1e-9)
-        return self._scores[key]
+        step = max(len(self.sample.rows) // CORRELATED_ROWS, 1)
+        ranks = _centred_ranks(self.sample_of(subject)[::step])
+        groups = np.arange(len(self.sample.sizes)).repeat(self.sample.sizes)[::step]
+        means = np.bincount(groups, np.nan_to_num(ranks)) / np.bincount(
+            groups, ~np.isnan(ranks)
+        ).clip(1)
+        scores = np.nan_to_num([ranks, ranks - (1 - BETWEEN) * means[groups]])
+        return np.asarray(scores / np.linalg.norm(scores, axis=1, keepdims=True).clip(1e-9))
 
-    def sample_of(self, finding: Finding) -> Floats:
-        """The finding's numbers in the sample; for a category, 1 and 0."""
-        if isinstance(finding, Trait):
-            return np.asarray(self.sampled[self.names.index(finding.column)])
-        column = self.variables.categories[finding.column]
-        return np.asarray(
-            column.codes[self.sample.rows] == column.values.index(finding.value), float
-        )
+    def sample_of(self, subject: Subject) -> Floats:
+        """A column's numbers in the sample; for a category, 1 and 0."""
+        name, value = subject
+        if value is None:
+            return np.asarray(self.sampled[self.names.index(name)])
+        column = self.variables.categories[name]
+        return np.asarray(column.codes[self.sample.rows] == column.values.index(value), float)
+
+
+def subject(finding: Finding) -> Subject:
+    """What a finding is about."""
+    return finding.column, finding.value if isinstance(finding, CommonValue) else None
 
 
 def large_share(finding: Finding) -> float | None:

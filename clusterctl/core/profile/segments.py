@@ -12,7 +12,7 @@ from clusterctl.core.arrays import NOISE, Floats
 from clusterctl.core.blocks import Blocks, as_blocks
 from clusterctl.core.profile import typical
 from clusterctl.core.profile.categories import CommonValue, common_values
-from clusterctl.core.profile.findings import MOST_CANDIDATES, Finding, Findings, Trait
+from clusterctl.core.profile.findings import MOST_CANDIDATES, Finding, Findings, Trait, subject
 from clusterctl.core.profile.groups import Groups
 from clusterctl.core.profile.names import distinct_names
 from clusterctl.core.profile.numeric import Contrasts, contrast_columns
@@ -159,15 +159,15 @@ class Describer:
         words = sorted(
             (w for column in self.words for w in column[group]), key=lambda w: -w.evidence
         )
-        facts = self.findings.distinct([*traits, *values])
+        facts = self.findings.distinct([*traits, *values], top)
         return Segment(
             cluster=int(self.groups.labels[group]),
             name=str(self.groups.labels[group]),
             title="",
             size=len(members),
             share=len(members) / len(self.groups.rows),
-            traits=tuple(each for each in facts if isinstance(each, Trait))[:top],
-            values=(common := tuple(each for each in facts if isinstance(each, CommonValue))[:top]),
+            traits=tuple(each for each in facts if isinstance(each, Trait)),
+            values=(common := tuple(each for each in facts if isinstance(each, CommonValue))),
             words=tuple(words[:top]),
             rule=self._rule(
                 group, [*facts[:top], *traits[:RULE_CANDIDATES], *values[:RULE_CANDIDATES]]
@@ -180,10 +180,8 @@ class Describer:
     def _rule(self, group: int, findings: Sequence[Finding]) -> Rule | None:
         """The best rule from these findings. A tie goes to the earlier."""
         tests = [
-            self.number(each.column)
-            if isinstance(each, Trait)
-            else self._feature(each.column, each.value)
-            for each in {each.words: each for each in findings}.values()
+            self.number(name) if value is None else self._feature(name, value)
+            for name, value in dict.fromkeys(map(subject, findings))
         ]
         if not (features := [each for each in tests if each]):
             return None
@@ -209,7 +207,9 @@ class Describer:
             return np.asarray(sum(typical.from_mean_direction(each[own]) for each in self.vectors))
         distances = typical.from_medians(self.findings.sampled[:, own], self.contrasts, group)
         for value in values:
-            distances += typical.from_lacking(self.findings.sample_of(value)[own], value.separation)
+            distances += typical.from_lacking(
+                self.findings.sample_of(subject(value))[own], value.separation
+            )
         for word in words:
             has = [word.value in bag for bag in self.bags[word.column][own]]
             distances += typical.from_lacking(has, word.separation)

@@ -57,7 +57,10 @@ def _principal_axes(vectors: Floats) -> Floats:
 def _loadings(direction: Floats, names: Sequence[str]) -> str:
     """The columns that count most along a direction, as in `0.71 height − 0.52 age …`."""
     terms = ""
+    strongest: dict[str, int] = {}  # of a category's `name=value` indicators, one is enough
     for column in np.argsort(-np.abs(direction), kind="stable"):
+        strongest.setdefault(names[column].partition("=")[0], column)
+    for column in strongest.values():
         sign = "−" if direction[column] < 0 else "+"
         term = f" {sign} {abs(direction[column]):.2f} {plain(names[column], 22)}"
         if len(terms + term) > LABEL_WIDTH + 3:
