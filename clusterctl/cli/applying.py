@@ -62,7 +62,9 @@ def apply_saved(
         return
     labelling, plot, suffixes = options.labelling, options.plotting.plot, _suffixes(saved, labeller)
     watched = max_drift is not None or not screen.quiet or bool(options.summarising.summary)
-    with opened(options, suffixes, saved.features, once=plot is None) as table:
+    with opened(
+        options, suffixes, saved.features, once=plot is None, places=_has_places(saved)
+    ) as table:
         _check_rows(table, max_drift)
         write_picture(plot, partial(_picture, options, table, saved, labeller, outlier_rate))
         applied = apply_model(
@@ -99,7 +101,7 @@ def _apply_to_groups(
     stand_in = labeller(first, np.zeros((1, first.features.width)))
     labelled = [(np.empty(0, np.int64), {suffix: cells[:0] for suffix, cells in stand_in.items()})]
     said, records, worst = [], [], []
-    with opened(options, list(stand_in), first.features) as table:
+    with opened(options, list(stand_in), first.features, places=_has_places(first)) as table:
         _check_rows(table, max_drift)
         groups = Groups.of(table, grouped.by)
         for group in groups.members:
@@ -121,6 +123,12 @@ def _apply_to_groups(
     if max_drift is not None and worst:
         change, own, where = max(worst, key=lambda each: each[0].distance)
         _check_drift(change, own, max_drift, where)
+
+
+def _has_places(saved: Saved) -> bool:
+    """Whether the model's rows are latitude and longitude."""
+    metric = getattr(saved.parameters, "metric", None)
+    return metric is not None and metric.name == "haversine"
 
 
 def _suffixes(saved: Saved, labeller: Labeller) -> list[str]:
@@ -193,4 +201,5 @@ def _picture(
     )
     rows, model = training.drawn().rows, saved.parameters
     new = labeller(saved, rows) | (scores(saved, rows, outlier_rate) if model.score_name else {})
-    return applied_picture(model, rows, saved.features, new, training.dataset.blocks.count)
+    count = training.dataset.blocks.count
+    return applied_picture(model, rows, saved.features, new, count, geographic=_has_places(saved))

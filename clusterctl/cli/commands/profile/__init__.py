@@ -26,7 +26,6 @@ def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -
     $ clusterctl kmeans -k 4 customers.csv | clusterctl profile --value spend -o report.html
     $ clusterctl profile penguins.csv --cluster-column species --plot heat.png
     """
-    from clusterctl.cli.commands.profile.page import as_page
     from clusterctl.cli.commands.profile.records import as_record, as_table
     from clusterctl.cli.commands.profile.terminal import on_terminal
     from clusterctl.cli.deliver import write_picture, write_report
@@ -36,6 +35,11 @@ def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -
     from clusterctl.fitting.profile import profile_table
     from clusterctl.fitting.result import Report
     from clusterctl.text import counted
+
+    def page() -> str:
+        from clusterctl.cli.commands.profile.page import as_page  # its templates are slow to load
+
+        return as_page(study)
 
     form = report_format(options.reporting, page=True)
     with opened(options) as table:
@@ -48,6 +52,4 @@ def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -
         # The other forms have the typical rows' cells, which take a second reading.
         record = as_record(study) if form == "json" else None
         parts = on_terminal(study) if form == "terminal" else None
-        write_report(
-            options.reporting, Report(as_table(study), record, parts, lambda: as_page(study))
-        )
+        write_report(options.reporting, Report(as_table(study), record, parts, page))
