@@ -28,6 +28,8 @@ COMMANDS = {
     "lvq": "lvq DATA --class-column side -o out.csv",
     "evaluate": "evaluate DATA --cluster-column side",
     "profile": "profile DATA --cluster-column side",
+    "compare": "compare DATA DATA --cluster-column side",
+    "leiden": "leiden DATA -o out.csv",
     "predict": "predict MODEL DATA -o out.parquet",
     "proba": "proba MODEL DATA -o out.jsonl",
     "score": "score MODEL DATA -o out.csv",
@@ -50,8 +52,9 @@ def folder(tmp_path_factory, cli_in):
     for name, (rows, width, letters) in SHAPES.items():
         side = random.integers(2, size=rows)
         columns = {f"x{at}": (9 * side + random.normal(size=rows)).round(3) for at in range(width)}
-        for column, words in [("side", ["l", "r"]), ("note", ["a" * letters, "b" * letters])]:
-            columns[column] = pa.DictionaryArray.from_arrays(side, words)
+        columns["side"] = pa.DictionaryArray.from_arrays(side, ["l", "r"])
+        late = (np.arange(rows) > 1000).astype(int)  # so the first rows do not show the size
+        columns["note"] = pa.DictionaryArray.from_arrays(late, ["a", "b" * letters])
         table = pa.table(columns)
         if name.endswith(".csv"):
             csv.write_csv(table, folder / name)

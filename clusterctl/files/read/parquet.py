@@ -20,7 +20,7 @@ from clusterctl.files.store.budget import THREAD, Budget
 from clusterctl.files.store.spill import SpillList
 
 SPARK = b"org.apache.spark.version"  # it stores microseconds, so its INT96 times need no check
-LARGEST_PART = 4  # times PART_BYTES, if every row should hold the longest text
+PARTS_IN_LIMIT = 64  # so many would fit in --memory-limit if every row held the longest text
 DECODER_BYTES = 5 << 20  # the most that Arrow holds for a column: a page and a dictionary, twice
 
 
@@ -38,6 +38,7 @@ class ParquetFile(TypedFile):
             stored = self._reader(file, metadata=footer).schema_arrow
             super().__init__(source, stored, mark)
         self._decoder_limit = THREAD + budget.row_allowance()
+        self._largest_part = min(budget.limit / PARTS_IN_LIMIT, 4 * PART_BYTES)
         self._groups: list[int] | None = None  # unless it is all of them
 
     def cut(self, size: int) -> Iterator[tuple["ParquetFile", int]]:
@@ -62,7 +63,8 @@ class ParquetFile(TypedFile):
         buffer = max(PART_BYTES // (len(stored) or 1) if self.source.filesystem else 0, 1 << 16)
         with self.source.seekable() as file:
             reader = self._reader(file, buffer_size=buffer, pre_buffer=False)
-            rows = _batch_rows(reader, self._groups, self._longest_text(file, reader.metadata))
+            longest = self._longest_text(file, reader.metadata)
+            rows = _batch_rows(reader, self._groups, longest / self._largest_part)
             for batch in self._decoded(reader, stored, rows):
                 batch.validate(full=True)
                 yield batch
@@ -122,15 +124,15 @@ def _decoder_bytes(footer: parquet.FileMetaData) -> int:
     return int(min(3 * stored, DECODER_BYTES * footer.num_columns))
 
 
-def _batch_rows(reader: parquet.ParquetFile, groups: list[int] | None, longest: int) -> int:
-    """Rows that take about PART_BYTES, whichever columns are read, with numbers as doubles."""
+def _batch_rows(reader: parquet.ParquetFile, groups: list[int] | None, share: float) -> int:
+    """Rows that take about PART_BYTES, whichever columns are read. One takes at least `share`."""
     fields = reader.schema_arrow
     varying = [each.name for each in fields if not pa.types.is_primitive(each.type)]
     size = 8.0 * len(fields)
     # Text that repeats is stored once, so only decoding shows its size.
     for first in islice(reader.iter_batches(FEWEST_ROWS, groups, varying), bool(varying)):
         size += 2 * first.get_total_buffer_size() / max(len(first), 1)
-    return part_rows(max(size, longest / LARGEST_PART))
+    return part_rows(max(size, share * PART_BYTES))
 
 
 def _int96_unit(file: pa.NativeFile, footer: parquet.FileMetaData) -> str:
