@@ -143,9 +143,9 @@ def ranges(profile: Profile) -> Figure:
     columns = _ranked_columns(profile, groups)[:MOST_PANELS]
     across = int(np.clip(len(columns), 1, 2 if len(columns) == 4 else 3))
     down = max(math.ceil(len(columns) / across), 1)
-    size = max(2.6 * across + 2.4, 8.0), down * (0.22 * len(groups) + 0.9) + 0.9
+    size = max(2.4 * across + 3.2, 8.0), down * (0.22 * len(groups) + 0.9) + 0.9
     figure = new_figure("Each cluster's median and middle half", size)
-    names = [plain(profile.segments[group].title, 36) for group in groups]
+    names = [plain(profile.segments[group].title, 48) for group in groups]
     for place, column in enumerate(columns):
         axes = figure.add_subplot(down, across, place + 1)
         _draw_ranges(axes, profile, column, groups)

@@ -74,6 +74,7 @@ class Findings:
         columns = [column[sample.rows] for column in variables.numbers.values()]
         self.sampled = np.reshape(columns, (-1, len(sample.rows)))  # d × m
         gaps = np.isnan(self.sampled)
+        self.sampled[gaps] = np.nan  # Parquet can hold signalling NaNs, which warn in arithmetic
         self.flags = ((self.sampled == 0) | (self.sampled == 1) | gaps).all(axis=1)
         # Columns that add up to something: not differences, and not flags or rates.
         self.amounts = np.array([not (x < 0).any() and (x > 1).any() for x in self.sampled])

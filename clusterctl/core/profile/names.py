@@ -74,7 +74,7 @@ def clearest_first(findings: Sequence[Finding]) -> list[Finding]:
     """Vague findings go last, and so does `high online spend` after `high spend`."""
     clear = sorted(findings, key=_is_vague)
     words = [set(phrase(each).split()) for each in clear]
-    echoes = [at > 0 and (own <= words[0] or own >= words[0]) for at, own in enumerate(words)]
+    echoes = [at > 0 and len(own & words[0]) > 1 for at, own in enumerate(words)]
     return [clear[at] for at in sorted(range(len(clear)), key=echoes.__getitem__)]
 
 
