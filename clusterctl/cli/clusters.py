@@ -9,7 +9,6 @@ from clusterctl.files.write.atomic import atomic_file
 from clusterctl.files.write.extensions import clusters_format, named_format
 from clusterctl.files.write.geojson import polygon_feature, write_collection
 from clusterctl.files.write.reports import write_delimited, write_json
-from clusterctl.fitting.clusters import cluster_outlines, cluster_table
 from clusterctl.fitting.result import Result
 from clusterctl.settings.jobs import Options
 from clusterctl.settings.writing import Labelling
@@ -32,6 +31,8 @@ def check_places(options: Options, *, labels: bool, geographic: bool) -> None:
 
 def write_clusters(path: str, fits: Sequence[tuple[Mapping[str, str], Result]]) -> None:
     """Write a row for each cluster of each result, after the cells of that result's key."""
+    from clusterctl.fitting.clusters import cluster_outlines, cluster_table  # which loads Numba
+
     header, records = dict[str, None](), list[dict[str, Any]]()
     for key, result in fits:
         table = cluster_table(result)

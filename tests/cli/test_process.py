@@ -65,6 +65,11 @@ def test_help_loads_neither_numpy_nor_numba():
     assert all(name in done.stdout for name in command_names())
 
 
+def test_the_shared_shape_of_commands_loads_no_numba():
+    code = "import sys, clusterctl.cli.running; sys.exit('numba' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_version_and_completion(cli):
     assert cli("--version").out.startswith("clusterctl 0.")
     typed = {"COMP_WORDS": "clusterctl kmeans --scale ro", "COMP_CWORD": "3"}
