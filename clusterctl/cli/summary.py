@@ -9,7 +9,7 @@ from clusterctl.core.model import Model
 from clusterctl.core.scaling import Scaling
 from clusterctl.features.choosing import TEXT
 from clusterctl.features.dataset import Dataset
-from clusterctl.features.encoders import Category, Date, Ordinal
+from clusterctl.features.encoders import Banded, Category, Date, Ordinal, Straightened
 from clusterctl.features.features import Features
 from clusterctl.files.uris import plain
 from clusterctl.text import Grid, Part, Share, listed, readable
@@ -21,6 +21,7 @@ WIDE = 30  # columns beyond which centres are left to `inspect`
 
 SCALINGS = {
     "none": "not scaled",
+    "balanced": "scaled by their spreads within groups",
     "standard": "standardised",
     "robust": "scaled by their interquartile ranges",
     "minmax": "scaled to 0..1",
@@ -28,6 +29,7 @@ SCALINGS = {
 MISSING = {
     "skip": "rows with gaps are skipped",
     "error": "a gap is an error",
+    "nearest": "gaps are filled from like rows",
     "mean": "gaps take the column's mean",
     "marginalize": "gaps are marginalised",
 }
@@ -43,7 +45,14 @@ def about_features(
         f"Features: {listed(features.columns)}.",
         f"Treatment:{logged} columns are {SCALINGS[scaling.method]}; {MISSING[features.missing]}.",
     ]
-    kinds = {"Categories": Category, "Ordered": Ordinal, "Dates": Date}
+    if straightened := [e.captions[0] for e in features.transformed if isinstance(e, Straightened)]:
+        lines.append(f"Straightened: {listed(straightened)}. Centres are in the file's units.")
+    kinds = {
+        "In bands, for their heaps": Banded,
+        "Categories": Category,
+        "Ordered": Ordinal,
+        "Dates": Date,
+    }
     for title, kind in kinds.items():
         if names := [each.column for each in features.encoders if type(each) is kind]:
             lines.append(f"{title}: {listed(names)}.")
@@ -53,7 +62,7 @@ def about_features(
     if by_reason:
         reasons = [f"{listed(names)} ({reason})" for reason, names in by_reason.items()]
         lines.append(f"Left out: {'; '.join(reasons)}.")
-    if TEXT in by_reason and not features.categories:
+    if TEXT in by_reason and all(each.numeric for each in features.categories.values()):
         lines.append("To cluster text columns too, add --categorical auto, or name them with -c.")
     return lines
 
@@ -93,13 +102,11 @@ def about_clusters(
     beside = [(name, values.tolist()) for name, values in details.items() if values.ndim == 1]
     below: list[Part] = []
     for title, values in [each for each in details.items() if each[1].ndim == 2][:1]:
-        if values.shape[1] <= NARROW:
-            beside += [(f"{title} {name}", own) for name, own in features.shown(values).items()]
-        elif (
-            values.shape[1] <= WIDE * (1 + bool(features.categories))
-            and len(clusters) <= FEW_CLUSTERS
-        ):
-            below.append(by_column(title, features.shown(values), clusters))
+        shown = features.shown(values)
+        if len(shown) <= NARROW:
+            beside += [(f"{title} {name}", own) for name, own in shown.items()]
+        elif len(shown) <= WIDE * (1 + bool(features.categories)) and len(clusters) <= FEW_CLUSTERS:
+            below.append(by_column(title, shown, clusters))
     shares = {"share": sizes / max(sizes.sum(), 1)}
     shares |= {} if training_shares is None else {"in training": training_shares}
 
@@ -136,6 +143,7 @@ def features_record(dataset: Dataset, scaling: Scaling) -> dict[str, Any]:
     return {
         "columns": dataset.features.columns,
         "left_out": dataset.left_out,
+        "transformed": [each.column for each in dataset.features.transformed],
         "scale": scaling.method,
         "missing": dataset.features.missing,
         "rows": dataset.rows,

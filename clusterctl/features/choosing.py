@@ -4,30 +4,31 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-import numpy as np
-
-from clusterctl.core.arrays import Floats, Ints
 from clusterctl.errors import DataError
-from clusterctl.features.survey import FEW, Piece, Survey, Tally
+from clusterctl.features.identifiers import (
+    DATE,
+    ID,
+    LIKE_AN_ID,
+    ROW_NUMBERS,
+    YEAR,
+    WholeNumbers,
+    words,
+)
+from clusterctl.features.survey import FEW, Survey
 from clusterctl.files.read.tables import Table
 from clusterctl.text import quoted
 
-MAX_SKIPPED = 0.1  # the share of rows that `--missing auto` may skip
 MAX_STRAYS = 0.1  # the share of varied text above which a column is not one of numbers
-MIN_COUNTED = 10  # fewer consecutive integers than this may be chance
 TEXT = "not numbers"
-ID = "an id"
 WITH_UNITS = "numbers with units"
 MIXED = "a mix of numbers and text"
-ROW_NUMBERS = "row numbers"
+MOSTLY_EMPTY = "mostly empty"
+BESIDE = "numbers beside an embedding"
+# The reasons that the user may not agree with.
+USABLE = (LIKE_AN_ID, DATE, YEAR, MOSTLY_EMPTY, BESIDE)
 
 _OURS = re.compile(r"cluster(_.+)?")
 _INDEX = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__|level_0|\.\.\.1")
-_ID = re.compile(
-    r"(.* )?(id|ids|uid|uuid|guid|key|pk|code|zip|zipcode|postcode|phone|ssn|isbn|sku)|id .*"
-    r"|.+ (no|nr|number)|index|idx|row ?(num|index|names?)"
-    r"|(row|user|customer|cust|client|order|item|product|account|session|store|patient)id"
-)
 _LATITUDE = re.compile(r"(.* )?(lat|latitude)( .*)?")
 _LONGITUDE = re.compile(r"(.* )?(lon|lng|long|longitude)( .*)?")
 
@@ -44,49 +45,25 @@ def bookkeeping(table: Table) -> dict[str, str]:
     return reasons | {name: "an earlier result" for name in table.names if _OURS.fullmatch(name)}
 
 
-def unsuitable(table: Table, survey: Survey, names: Sequence[str]) -> dict[str, str]:
-    """The columns that their contents rule out, each with the reason."""
+def unsuitable(
+    table: Table, survey: Survey, names: Sequence[str], *, years: bool = True
+) -> dict[str, str]:
+    """The columns that their contents rule out, each with the reason. `years` are let in."""
     reasons = {name: reason for name in names if (reason := _reason(name, survey))}
+    reasons = {name: why for name, why in reasons.items() if not (years and why == YEAR)}
     if table.dialect and table.dialect.titles[:2].count("") == 1 and not table.dialect.titles[0]:
         corner = table.names[0]  # the unnamed first column that pandas and R write
         if corner in names and survey.tallies[corner].whole and len(table.names) > 1:
             reasons[corner] = "a stored index"
     if len(reasons) == len(names):  # 0, 1, 2, ... is the data if there is no other
-        return {name: reason for name, reason in reasons.items() if reason != ROW_NUMBERS}
+        return {n: why for n, why in reasons.items() if why not in (ROW_NUMBERS, LIKE_AN_ID, YEAR)}
     return reasons
-
-
-def too_gappy(survey: Survey, names: Sequence[str], *, spare_empty: bool) -> list[str]:
-    """The columns to drop, gappiest first, so that at most MAX_SKIPPED of the rows have gaps.
-
-    With `spare_empty`, rows without any value do not count: no choice of columns would save them.
-    """
-    ranked = sorted(names, key=lambda name: -survey.tallies[name].numbers)
-    gappy = [name for name in ranked if survey.tallies[name].numbers < survey.rows]
-    if not gappy:
-        return []
-    spared = spare_empty and len(gappy) == len(names)
-
-    def incomplete(piece: Piece) -> Ints:
-        """The rows with a gap in any column up to each."""
-        gaps = np.array([piece.gaps(name) for name in gappy])
-        counted = gaps[:, ~gaps.all(axis=0)] if spared else gaps
-        return np.asarray(np.logical_or.accumulate(counted).sum(axis=1))
-
-    kept = np.count_nonzero(survey.total(incomplete) <= MAX_SKIPPED * survey.rows)
-    return gappy[kept:][::-1]
-
-
-def gap_share(survey: Survey, name: str) -> str:
-    """How much of a column is missing, for a message."""
-    share = 1 - survey.tallies[name].numbers / survey.rows
-    return f"{share:.0%} missing" if share >= 0.01 else "under 1% missing"
 
 
 def coordinates(table: Table, names: Sequence[str], *, named: bool) -> list[str]:
     """Latitude and longitude, in that order. Two `named` columns need not have those names."""
     found = [
-        [name for name in names if pattern.fullmatch(_words(name))]
+        [name for name in names if pattern.fullmatch(words(name))]
         for pattern in (_LATITUDE, _LONGITUDE)
     ]
     pair = [each[0] for each in found if len(each) == 1]
@@ -108,42 +85,18 @@ def _reason(name: str, survey: Survey) -> str | None:
         return "empty" if not text else WITH_UNITS if _have_one_unit(tally.examples) else TEXT
     if len(tally.widths) > 1 or (tally.widths and tally.strays > MAX_STRAYS * numeric):
         return "lists of different lengths"
-    if tally.whole and not tally.widths and (tally.zero_padded or _ID.fullmatch(_words(name))):
+    whole = WholeNumbers(survey, name) if tally.whole and not tally.widths else None
+    if whole and whole.is_named_id:
         return ID
     if text > numeric or (text > MAX_STRAYS * (numeric + text) and len(tally.examples) > FEW):
         return MIXED if 4 * numeric >= text else TEXT
     if 2 * (numeric + text) < survey.rows:
-        return "mostly empty"
+        return MOSTLY_EMPTY
     if tally.low == tally.high and not tally.strays:
         return "constant"
-    return ROW_NUMBERS if _counts_rows(name, tally, survey) else None
+    return whole.reason() if whole else None
 
 
 def _have_one_unit(cells: Sequence[str]) -> bool:
     found = [re.fullmatch(r"-?[0-9][0-9.,]* ?([^0-9 ]{1,6})", cell) for cell in cells]
     return len(cells) > FEW and all(found) and len({each[1] for each in found if each}) == 1
-
-
-def _counts_rows(name: str, tally: Tally, survey: Survey) -> bool:
-    """Whether a column has each integer of a range once, in any order."""
-    complete = tally.whole and not tally.widths and tally.numbers == survey.rows >= MIN_COUNTED
-    if not complete or tally.high - tally.low + 1 != survey.rows:
-        return False
-    found = survey.total(lambda piece: _fingerprint(piece.column(name) - tally.low))
-    starts = range(0, survey.rows, 1 << 16)
-    wanted = sum(_fingerprint(np.arange(at, min(at + (1 << 16), survey.rows))) for at in starts)
-    return (found - wanted) % 2**64 == 0
-
-
-def _fingerprint(numbers: Floats | Ints) -> int:
-    """A sum of hashes: it tells sets of whole numbers apart without holding them."""
-    mixed = numbers.astype(np.uint64)
-    for _ in range(2):
-        mixed *= np.uint64(0x9E3779B97F4A7C15)
-        mixed ^= mixed >> np.uint64(29)
-    return int(mixed.sum())
-
-
-def _words(name: str) -> str:
-    """`CustomerID`, `customer_id` and `Customer Id.` all as `customer id`."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()

@@ -11,16 +11,18 @@ from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.blocks import Blocks
-from clusterctl.core.columns import describe
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError
 from clusterctl.features.categories import Categories, merged
 from clusterctl.features.encoders import Encoder
 from clusterctl.features.features import Features
-from clusterctl.features.plan import Needs, Plan
+from clusterctl.features.needs import Needs
+from clusterctl.features.plan import Plan
+from clusterctl.features.preparing import reencoded, transformed, with_donors, with_means
 from clusterctl.features.survey import Piece, Survey, survey_table
 from clusterctl.features.usable import UsableRows
+from clusterctl.features.weights import Weights
 from clusterctl.files.read.numbers import cell_error, check_units, require_numbers
 from clusterctl.files.read.parts import Part
 from clusterctl.files.read.tables import Table
@@ -86,10 +88,14 @@ def read_dataset(
     *,
     weights: str | None = None,
     features: Features | None = None,
+    like: Features | None = None,
     progress: Progress = silent,
 ) -> Dataset:
-    """Read a table for a fit, in one pass. `features`, from a saved model, replaces the choice."""
-    plan = Plan(table, choosing, needs, weights, features)
+    """Read a table for a fit, in one pass.
+
+    `features`, from a saved model, replace the choice. Those of `like` only lend transformations.
+    """
+    plan = Plan(table, choosing, needs, weights, features, needs.start or like)
     carried = list(plan.carried.values())
     survey = plan.survey(progress)
     if not survey.rows:
@@ -98,20 +104,31 @@ def read_dataset(
     _check_cells(table, survey, own)
     if plan.weights:
         _check_weights(table, survey, plan.weights)
-    warnings = tuple(plan.warnings(survey, own))
+    warnings = () if needs.matrix else tuple(plan.warnings(survey, own))
     _check_room(table, survey.rows, own.width, needs)
     categories = survey.each(attrgetter("categories")) if carried else []
+    counted = Weights.surveyed(survey, plan.weights, likelihood=needs.gaps)
     # A worker's pieces stay whole, in case it has to do this again.
-    convert = partial(UsableRows, features=own, weights=plan.weights, consume=not table.remote)
+    convert = partial(UsableRows, features=own, weights=counted, consume=not table.remote)
     shards = survey.shards.map(convert)
     counts, gaps = _accounts(table, shards, own, plan.weights)
+
+    def mapped(transform: Callable[[Floats], Floats]) -> Shards[UsableRows]:
+        return shards.map(partial(UsableRows.mapped, transform=transform))
+
+    if plan.transforms and own != (
+        new := transformed(own, blocks_of(shards, counts, own.width), needs)
+    ):
+        shards = mapped(partial(reencoded, own, new))
+        gaps, own = np.concatenate([gaps[own.spans[name]] for name in new.columns]), new
     if features is None and choosing.missing == "mean":
-        means = describe(blocks_of(shards, counts, own.width)).mean
-        own = replace(own, missing="mean", fill=tuple(means.tolist()))
-        shards = shards.map(partial(UsableRows.mapped, transform=partial(_filled, own)))
+        own = with_means(own, blocks_of(shards, counts, own.width))
+    if gaps.any() and own.missing in ("nearest", "mean"):
+        own = with_donors(own, blocks_of(shards, counts, own.width))
+        shards = mapped(own.filled)
     kept = np.concatenate(_masks(shards)) if categories else np.empty(0, bool)
     return Dataset(
-        replace(features, missing=own.missing) if features else own,
+        replace(features, missing=own.missing, donors=own.donors) if features else own,
         blocks_of(shards, counts, own.width),
         survey.rows,
         {name: plan.left_out[name] for name in table.names if name in plan.left_out},
@@ -190,7 +207,3 @@ def _accounts(
 
 def _masks(shards: Shards[UsableRows]) -> list[Bools]:
     return [mask for own in shards.fetch(lambda rows: list(rows.masks())) for mask in own]
-
-
-def _filled(features: Features, rows: Floats) -> Floats:
-    return features.usable(rows)[0]

@@ -14,14 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Bools, Floats
+from clusterctl.core.preparation.gaps import Donors
 from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError
-from clusterctl.features.encoders import Category, Embedding, Encoder, Number
+from clusterctl.features.encoders import Banded, Category, Embedding, Encoder, Number, Straightened
 from clusterctl.files.read.numbers import read_floats
 from clusterctl.files.read.parts import MAX_COLUMNS, Cells, Part
 from clusterctl.files.read.tables import Table
 
-Missing = Literal["skip", "error", "mean", "marginalize"]
+Missing = Literal["skip", "error", "nearest", "mean", "marginalize"]
+Mark = Literal[".", ","] | None
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class Features:
     encoders: tuple[Encoder, ...]
     missing: Missing = "skip"
     fill: tuple[float, ...] = ()  # each feature's mean, if gaps take that
-    decimal: Literal[".", ","] | None = None  # for new text that does not show its own mark
+    decimal: Mark = None  # for new text that does not show its own mark
+    donors: Donors | None = None  # if gaps take the nearest's values; without, rows are skipped
 
     def __post_init__(self) -> None:
         if not self.columns or len(set(self.columns)) < len(self.columns):
@@ -43,6 +46,14 @@ class Features:
         expected = self.width if self.missing == "mean" else 0
         if len(self.fill) != expected or not all(map(math.isfinite, self.fill)):
             raise DataError(f"the features need {expected} finite fill values")
+        if self.donors and len(self.donors.spread) != self.width:
+            raise DataError(f"the rows that fill gaps need {self.width} values each")
+
+    @classmethod
+    def of(cls, encoders: Sequence[Encoder], missing: Missing, decimal: Mark) -> "Features":
+        """The features of these encoders, with any codes moved to the end."""
+        ordered = sorted(encoders, key=lambda each: isinstance(each, Category) and not each.one_hot)
+        return cls(tuple(ordered), missing, decimal=decimal)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -95,6 +106,23 @@ class Features:
         """The encoder of each column of unordered categories."""
         return {each.column: each for each in self.encoders if isinstance(each, Category)}
 
+    @cached_property
+    def transformed(self) -> tuple[Straightened | Banded, ...]:
+        """The encoders that --transform chose."""
+        return tuple(each for each in self.encoders if isinstance(each, Straightened | Banded))
+
+    def having(self, encoders: Sequence[Encoder]) -> "Features":
+        """The features with these encoders in place of their columns' own."""
+        new = {each.column: each for each in encoders}
+        return self.of([new.get(e.column, e) for e in self.encoders], self.missing, self.decimal)
+
+    def log_jacobian(self, rows: Floats) -> Floats:
+        """What to add to each row's log density, for that of its values in the file's units."""
+        total = np.zeros(len(rows))
+        for each in self.transformed:
+            total += np.nan_to_num(each.log_jacobian(rows[:, self.spans[each.column]]))
+        return total
+
     @property
     def levels(self) -> tuple[int, ...]:
         """How many levels each feature of codes has. Those features come last."""
@@ -125,9 +153,7 @@ class Features:
             caption: values
             for each in self.one_hot.encoders
             if spans[each.column].stop <= centres.shape[1]
-            for caption, values in zip(
-                each.captions, each.shown(centres[:, spans[each.column]]), strict=True
-            )
+            for caption, values in each.shown(centres[:, spans[each.column]]).items()
         }
 
     def encodes_like(self, other: "Features") -> bool:
@@ -169,23 +195,42 @@ class Features:
             rows[:, self.spans[encoder.column]] = encoder.encode(values)
         return rows
 
-    def decode(self, rows: Floats) -> dict[str, NDArray[Any]]:
+    def decode(
+        self, rows: Floats, rng: np.random.Generator | None = None
+    ) -> dict[str, NDArray[Any]]:
         """m × d features as the file would hold them, with a column for each number of a list."""
         columns: dict[str, NDArray[Any]] = {}
         for each in self.encoders:
-            cells = np.ascontiguousarray(each.decode(rows[:, self.spans[each.column]]).T)
+            cells = np.ascontiguousarray(each.decode(rows[:, self.spans[each.column]], rng).T)
             columns |= zip(each.names if len(cells) > 1 else [each.column], cells, strict=True)
         return columns
 
     def usable(self, rows: Floats) -> tuple[Floats, Bools, Floats]:
-        """The rows that can be clustered, which they are, and each feature's count of gaps."""
+        """The rows that can be clustered, filled; which they are; and each feature's gaps."""
+        if self.missing == "nearest" and not self.donors:
+            return replace(self, missing="skip").usable(rows)
+        rows, kept, gaps = self.placeable(rows)
+        return self.filled(rows) if gaps.any() else rows, kept, gaps
+
+    def placeable(self, rows: Floats) -> tuple[Floats, Bools, Floats]:
+        """The same, with the gaps still open."""
         gaps = np.isnan(rows)
         if not gaps.any():
             return rows, np.ones(len(rows), bool), np.zeros(self.width)
-        lacking = gaps.all if self.missing in ("mean", "marginalize") else gaps.any
-        kept = ~np.asarray(lacking(axis=1))
-        filled = np.where(gaps, self.fill, rows) if self.missing == "mean" else rows
-        return filled.T.compress(kept, axis=1).T, kept, gaps.sum(axis=0, dtype=np.float64)
+        if self.missing == "nearest":
+            # A category counts once, and an embedding as each of its numbers.
+            spans = [self.spans[name] for name in self.categories]
+            counted = np.delete(gaps, [at for s in spans for at in range(s.start + 1, s.stop)], 1)
+            kept = (~counted).sum(axis=1) >= max(counted.shape[1] / 2, min(counted.shape[1], 2))
+        else:
+            kept = ~(gaps.all if self.missing in ("mean", "marginalize") else gaps.any)(axis=1)
+        return rows.T.compress(kept, axis=1).T, kept, gaps.sum(axis=0, dtype=np.float64)
+
+    def filled(self, rows: Floats) -> Floats:
+        """The rows with values in their gaps, if the rule for gaps gives any."""
+        if self.missing == "nearest" and self.donors:
+            return self.donors.fill(rows)
+        return np.where(np.isnan(rows), self.fill, rows) if self.missing == "mean" else rows
 
     @cached_property
     def _plain(self) -> bool:

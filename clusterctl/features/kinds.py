@@ -35,8 +35,8 @@ class Kinds:
         return list(dict.fromkeys([*self.categorical, *self.ordinal]))
 
     def find_dates(self, survey: Survey, names: Sequence[str]) -> bool:
-        """Note which of the columns that were named hold dates, and say whether any do."""
-        for name in set(names).difference(self.declared) if self.named else ():
+        """Note which of the columns hold dates, and say whether any do."""
+        for name in set(names).difference(self.declared):
             tally = survey.tallies[name]
             if tally.strays > tally.numbers and is_time(tally.examples[0]):
                 order = date_order(self.table, name)

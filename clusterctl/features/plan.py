@@ -1,15 +1,16 @@
 """The options' say in the choice of features: before the table is read, and after."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from clusterctl.core.progress import Progress
 from clusterctl.errors import DataError, UsageError
 from clusterctl.features import choosing as rules
 from clusterctl.features.codes import check_codes
-from clusterctl.features.encoders import Category, Date, Number, Words
+from clusterctl.features.encoders import Banded, Date, Number, Words
 from clusterctl.features.features import Features, Missing
 from clusterctl.features.kinds import Kinds
+from clusterctl.features.needs import Needs
 from clusterctl.features.survey import Survey, survey_table
 from clusterctl.features.totals import check_totals
 from clusterctl.files.read.tables import Table
@@ -17,25 +18,13 @@ from clusterctl.files.text import shown
 from clusterctl.settings.features import Choosing
 from clusterctl.text import listed, quoted
 
+__all__ = ["Needs", "NoFeaturesError", "Plan"]
+
 MARKS: dict[str | None, Literal[".", ","]] = {".": ".", ",": ","}
 
 
 class NoFeaturesError(DataError):
     """A table with nothing to cluster."""
-
-
-@dataclass(frozen=True)
-class Needs:
-    """What a command asks of the table."""
-
-    gaps: bool = False  # the method can marginalise, so rows may keep their NaN
-    latent: bool = False  # it models categories itself, so they are codes, after the numbers
-    geographic: bool = False  # the features are latitude and longitude, in that order
-    carried: tuple[str, ...] = ()  # columns to return as categories, and never to cluster
-    # The peak memory of a method that holds every row: for each row, and for each of its features.
-    row_bytes: int = 0
-    cell_bytes: int = 0
-    auto_scale: bool = True  # otherwise `--scale auto` means none
 
 
 class Plan:
@@ -48,9 +37,12 @@ class Plan:
         needs: Needs,
         weights: str | None,
         saved: Features | None,
+        like: Features | None,
     ) -> None:
         if options.missing == "marginalize" and not needs.gaps and not saved:
-            raise UsageError("--missing marginalize is for mixtures: use skip or mean")
+            raise UsageError("--missing marginalize is for mixtures: use skip or nearest")
+        if options.missing in ("nearest", "mean") and (needs.time or needs.geographic):
+            raise UsageError(f"--missing {options.missing} would invent places or times: use skip")
         self.table, self.options, self.needs = table, options, needs
         saved = saved.one_hot if saved and not needs.latent else saved
         if saved and saved.missing == "marginalize" and not needs.gaps:
@@ -58,29 +50,38 @@ class Plan:
         self.saved = saved.matched(table) if saved else None
         self.carried = {name: table.find.one(name, "") for name in needs.carried}
         self.weights = table.find.one(weights, "for --weights") if weights else None
+        self.time = table.find.one(needs.time, "for --time") if needs.time else None
         self.left_out: dict[str, str] = {}
         self.kinds = Kinds(table, Choosing() if saved else options, latent=needs.latent)
-        self.named = bool(options.columns or needs.geographic or saved)
+        self.named = bool(options.columns or needs.geographic or needs.matrix or saved)
         self.candidates = list(self.saved.columns) if self.saved else self._candidates()
         self.logged = [table.find.select([text], "--log") for text in options.log]
+        self.lent = like.transformed if like and options.transform != "none" else ()
+        usual = needs.auto_transform and not (options.log or like)
+        wanted = options.transform == "auto" if options.transform else usual
+        self.transforms = wanted and not (saved or self.lent or needs.geographic or needs.matrix)
 
     def survey(self, progress: Progress) -> Survey:
         """Read the columns in play: again, if that shows dates, or only text to cluster."""
         survey, kinds = self._survey(progress), self.kinds
-        if self.saved or not survey.rows or self.needs.geographic:
+        if self.saved or not survey.rows or self.needs.matrix:
             return survey
+        again = kinds.find_dates(survey, [*(self.candidates if kinds.named else ()), *self._time])
         if not (self.named or kinds.auto or kinds.none or kinds.declared):
             reasons = rules.unsuitable(self.table, survey, self.candidates)
             kinds.auto = len(reasons) == len(self.candidates) and rules.TEXT in reasons.values()
-            return self._survey(progress) if kinds.auto else survey
-        return self._survey(progress) if kinds.find_dates(survey, self.candidates) else survey
+            again |= kinds.auto
+        return self._survey(progress) if again else survey
 
     def features(self, survey: Survey) -> Features:
-        """The features, now that the columns' contents are known. Means are left to fill in."""
+        """The features, now that the columns' contents are known, but for what needs the rows."""
         if self.saved:
             return self.saved
+        if self.needs.matrix:
+            return self._distances(survey)
         if not self.named:
-            reasons = rules.unsuitable(self.table, survey, self.candidates)
+            reasons = rules.unsuitable(self.table, survey, self.candidates, years=False)
+            reasons |= self._beside_embeddings(survey, reasons)
             self.left_out |= {
                 n: why for n, why in reasons.items() if not self.kinds.takes(survey, n)
             }
@@ -89,17 +90,24 @@ class Plan:
             tally = survey.tallies[name]
             if tally.low > tally.high and not tally.strays:
                 raise DataError(f"column {name!r} of {self.table.label} is empty")
-        missing = self._missing_rule()
-        if self.options.missing == "auto" and missing == "skip":
-            names = self._without_gappy(survey, names)
         for group in self.logged:
             if not set(group) & set(names):
                 reason = self.left_out.get(group[0], "not chosen")
                 raise DataError(f"--log names {group[0]!r}, which is not a feature ({reason})")
         logged = {name for group in self.logged for name in group}
         encoders = [self.kinds.encoder(survey, name, log=name in logged) for name in names]
-        encoders.sort(key=lambda each: self.needs.latent and isinstance(each, Category))
-        return Features(tuple(encoders), missing, decimal=MARKS.get(self.table.decimal))
+        encoders += [
+            self.kinds.dates.get(n) or Number(column=n, na=self.table.na(n)) for n in self._time
+        ]
+        plain = {each.column: each.na for each in encoders if type(each) is Number and not each.log}
+        lent = [
+            each.changed(na=plain[each.column])
+            for each in self.lent
+            if each.column in plain and (self.needs.latent or not isinstance(each, Banded))
+        ]
+        return Features.of(encoders, self._missing_rule(), MARKS.get(self.table.decimal)).having(
+            lent
+        )
 
     def warnings(self, survey: Survey, features: Features) -> list[str]:
         """What to tell the user about the columns. A likely code or total may be an error."""
@@ -109,6 +117,12 @@ class Plan:
             for name, reason in self.left_out.items()
             if reason in (rules.MIXED, rules.WITH_UNITS)
         ]
+        usable = [
+            f"{'columns' if len(names) > 1 else 'column'} {quoted(names)} left out as {reason}:"
+            " name columns with -c to use them, or confirm with -x"
+            for reason in rules.USABLE
+            if (names := [name for name, why in self.left_out.items() if why == reason])
+        ]
         rounded = [
             f"column {name!r} has more digits than can be told apart: "
             "subtract a constant from it, or leave it out with -x"
@@ -116,13 +130,22 @@ class Plan:
             if self.left_out.get(name) in (None, "constant") and survey.tallies[name].is_rounded
         ]
         named = bool(self.options.columns or self.saved)
-        numbers = [each.column for each in features.encoders if isinstance(each, Number)]
+        numbers = [
+            each.column
+            for each in features.encoders
+            if isinstance(each, Number | Banded) and each.column != self.time
+        ]
         codes = check_codes(survey, numbers, named=named)
-        return mixed + rounded + codes + (numbers and check_totals(survey, numbers, named=named))
+        totals = check_totals(survey, numbers, named=named) if numbers else []
+        return mixed + usable + rounded + codes + totals
+
+    @property
+    def _time(self) -> list[str]:
+        return [self.time] if self.time and not self.saved else []
 
     def _survey(self, progress: Progress) -> Survey:
         kinds, known = self.kinds, self.saved.encoders if self.saved else ()
-        names = [*self.candidates, *([self.weights] if self.weights else [])]
+        names = [*self.candidates, *self._time, *([self.weights] if self.weights else [])]
         dates = [each for each in (*known, *kinds.dates.values()) if isinstance(each, Date)]
         words = [each.column for each in known if isinstance(each, Words) and not each.numeric]
         return survey_table(
@@ -144,7 +167,9 @@ class Plan:
         self.left_out |= dict.fromkeys(self.carried.values(), "labels")
         self.left_out |= {self.weights: "weights"} if self.weights else {}
         chosen = table.find.select(options.columns, "--columns") or table.names
-        names = self._remaining(list(dict.fromkeys([*chosen, *self.kinds.declared])))
+        names = self._remaining(
+            [n for n in dict.fromkeys([*chosen, *self.kinds.declared]) if n != self.time]
+        )
         if self.needs.geographic:
             return rules.coordinates(table, names, named=bool(options.columns))
         return names
@@ -160,18 +185,28 @@ class Plan:
         )
 
     def _missing_rule(self) -> Missing:
-        if self.options.missing == "auto":
-            return "marginalize" if self.needs.gaps else "skip"
-        return "marginalize" if self.options.missing == "mean" else self.options.missing
-
-    def _without_gappy(self, survey: Survey, names: list[str]) -> list[str]:
-        clean = [name for name in names if not survey.tallies[name].strays]  # the rest are errors
-        gappy = rules.too_gappy(survey, clean, spare_empty=not self.named)
-        if gappy and (self.named or len(gappy) == len(names)):
-            raise DataError(
-                f"over {rules.MAX_SKIPPED:.0%} of the rows have gaps, mostly in {quoted(gappy)} "
-                f"({rules.gap_share(survey, gappy[0])}). Leave those columns out, "
-                "or say --missing skip or --missing mean"
+        rule, needs = self.options.missing, self.needs
+        if rule == "auto":
+            return (
+                "marginalize"
+                if needs.gaps
+                else "skip"
+                if needs.geographic or needs.time
+                else "nearest"
             )
-        self.left_out |= {name: rules.gap_share(survey, name) for name in gappy}
-        return self._remaining(names)
+        return "marginalize" if rule == "mean" else rule  # until the means are known
+
+    def _beside_embeddings(self, survey: Survey, reasons: dict[str, str]) -> dict[str, str]:
+        """The numbers that would swamp an embedding, under a distance that allows no scaling."""
+        lists = {n: survey.tallies[n].widths for n in self.candidates if n not in reasons}
+        if self.needs.auto_scale or self.needs.gaps or not any(lists.values()):
+            return {}
+        return {name: rules.BESIDE for name, widths in lists.items() if not widths}
+
+    def _distances(self, survey: Survey) -> Features:
+        """Every column as it stands, but for a first one that names the rows."""
+        names = self.candidates
+        if survey.tallies[names[0]].is_text or len(names) == survey.rows + 1:
+            self.left_out[names[0]] = "row names"
+        encoders = (Number(column=name, na=self.table.na(name)) for name in self._remaining(names))
+        return Features(tuple(encoders), "error")

@@ -12,6 +12,7 @@ from clusterctl.core.blocks import Block, Blocks, block_rows, joined
 from clusterctl.core.threads import in_parallel
 from clusterctl.features.features import Features
 from clusterctl.features.survey import Piece, Surveyed
+from clusterctl.features.weights import Weights
 from clusterctl.files import arrow
 from clusterctl.files.store.spill import SpillList
 
@@ -31,7 +32,7 @@ class UsableRows(Blocks):
     """Blocks in memory, and on disk beyond the table's budget."""
 
     def __init__(
-        self, shard: Surveyed, features: Features, weights: str | None, *, consume: bool
+        self, shard: Surveyed, features: Features, weights: Weights, *, consume: bool
     ) -> None:
         """With `consume`, pieces are freed as they become blocks, and blocks in the last pass."""
         self.table, self.width, self._consume = shard.table, features.width, consume
@@ -43,9 +44,8 @@ class UsableRows(Blocks):
 
         def convert(piece: Piece) -> tuple[Block, Bools, Floats]:
             numbers = features.encode([each.surveyed(piece) for each in features.encoders])
-            rows, usable, gaps = features.usable(numbers)
-            counts = piece.column(weights)[usable] if weights else np.ones(len(rows))
-            return Block(rows, counts), usable, gaps
+            rows, usable, gaps = features.placeable(numbers)
+            return Block(rows, weights.of(piece)[usable]), usable, gaps
 
         runs = self._noted(shard.pieces.each(convert, consume=consume))
         self._blocks = _stored(_evenly(runs, self.width), allowance)

@@ -11,6 +11,7 @@ from clusterctl.features.features import Features
 from clusterctl.files.models import load_model
 from clusterctl.files.read.tables import open_table
 from clusterctl.fitting.training import Training
+from clusterctl.settings.kmeans import STARTS
 from clusterctl.settings.options import MAX_CLUSTERS
 from clusterctl.settings.reading import Reading
 
@@ -29,6 +30,11 @@ def is_model(path: str) -> bool:
         return False
     with Path(path).open("rb") as stream:
         return stream.read(100).lstrip().startswith(b"{")
+
+
+def starting_features(init: str | None) -> Features | None:
+    """The features of --init, if it is a saved model, whose transformations the fit must share."""
+    return load_model(init).features if init and init not in STARTS and is_model(init) else None
 
 
 def starting_model(path: str, features: Features) -> Model:

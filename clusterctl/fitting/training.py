@@ -15,6 +15,7 @@ from clusterctl.core.scaling import Scaling, choose_scaling
 from clusterctl.features.dataset import Dataset, read_dataset
 from clusterctl.features.features import Features
 from clusterctl.features.plan import Needs
+from clusterctl.features.preparing import layout_of, with_donors
 from clusterctl.files.models import SavedModel
 from clusterctl.files.read.tables import Table
 from clusterctl.fitting.continuing import alignment_to
@@ -25,7 +26,16 @@ M = TypeVar("M", bound=Model, covariant=True)
 F = TypeVar("F", bound=Model)
 
 ALIGNING_BYTES = 80  # for each row, where the two models skip different ones
-FEATURE_OPTIONS = {"columns", "exclude", "categorical", "ordinal", "log", "missing", "na"}
+FEATURE_OPTIONS = {
+    "columns",
+    "exclude",
+    "categorical",
+    "ordinal",
+    "log",
+    "transform",
+    "missing",
+    "na",
+}
 
 
 @dataclass(frozen=True)
@@ -66,6 +76,19 @@ class Training:
         """The usable rows, scaled. `dataset.blocks` has them in the units of the file."""
         unscaled = self.dataset.blocks
         return unscaled if self.scaling.method == "none" else unscaled.mapped(self.scaling.apply)
+
+    @cached_property
+    def log_jacobian(self) -> float:
+        """What to add to a log-likelihood of the features, for that of the file's own values."""
+        if not (features := self.features).transformed:
+            return 0.0
+        blocks = self.dataset.blocks
+        return float(blocks.total(lambda block: block.weights @ features.log_jacobian(block.rows)))
+
+    @property
+    def saved_features(self) -> Features:
+        """The features for a model, which can fill gaps even if these rows had none."""
+        return with_donors(self.features, self.dataset.blocks)
 
     def gathered(self) -> tuple[Floats, Floats | None]:
         """The same as n × d contiguous rows, and their n weights if they have any."""
@@ -111,6 +134,7 @@ class Training:
             self.needs,
             weights=self.options.weighting.weights,
             features=features,
+            like=self.previous.features if self.previous else None,
             progress=self.progress,
         )
 
@@ -118,8 +142,10 @@ class Training:
         if self.start is not None and "scale" not in self.options.given:
             return self.start.scaling
         rule = self.options.choosing.scale
-        fixed = not self.needs.auto_scale or self.features.embeddings
-        return choose_scaling(self.dataset.blocks, "none" if rule == "auto" and fixed else rule)
+        if self.needs.matrix or (rule == "auto" and not self.needs.auto_scale):
+            return Scaling()
+        layout = layout_of(self.features, time=bool(self.needs.time))
+        return choose_scaling(self.dataset.blocks, rule, layout)
 
 
 def skipped_warning(skipped: int, rows: int) -> list[str]:

@@ -5,8 +5,8 @@ from typing import Literal
 
 from clusterctl.settings.options import Settings, column_list, option
 
-ScaleRule = Literal["auto", "none", "standard", "robust", "minmax"]
-MissingRule = Literal["auto", "skip", "error", "mean", "marginalize"]
+ScaleRule = Literal["auto", "none", "balanced", "standard", "robust", "minmax"]
+MissingRule = Literal["auto", "skip", "error", "nearest", "mean", "marginalize"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +28,11 @@ class Choosing(Settings):
         repeatable=True,
     )
     log: tuple[str, ...] = column_list("Columns to replace by log(1+x).")
+    transform: Literal["auto", "none"] | None = option(
+        None,
+        "Whether to straighten skewed columns. If left out, auto for mixtures and segment, unless"
+        " a start or --log is given, and otherwise none.",
+    )
     scale: ScaleRule = option("auto", "How to put the columns on one scale.")
     missing: MissingRule = option("auto", "What to do with rows that have gaps.")
 
@@ -37,5 +42,8 @@ class Weighting(Settings):
     """Features"""
 
     weights: str | None = option(
-        None, "A column that says how many times each row counts.", short="-w", metavar="COLUMN"
+        None,
+        "A column of counts, or of relative weights if any has a fraction.",
+        short="-w",
+        metavar="COLUMN",
     )

@@ -2,8 +2,19 @@
 
 from clusterctl.features.encoders.dates import Date
 from clusterctl.features.encoders.numbers import Embedding, Number
+from clusterctl.features.encoders.skewed import Banded, Straightened
 from clusterctl.features.encoders.words import Category, Ordinal, Words
 
-__all__ = ["Category", "Date", "Embedding", "Encoder", "Number", "Ordinal", "Words"]
+__all__ = [
+    "Banded",
+    "Category",
+    "Date",
+    "Embedding",
+    "Encoder",
+    "Number",
+    "Ordinal",
+    "Straightened",
+    "Words",
+]
 
-Encoder = Number | Embedding | Date | Ordinal | Category
+Encoder = Number | Embedding | Date | Ordinal | Category | Straightened | Banded

@@ -61,16 +61,17 @@ class Column(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind", tag=st
         """m values as m × width features. They may share memory."""
         return values if values.ndim == 2 else values[:, None]
 
-    def decode(self, features: Floats) -> NDArray[Any]:
+    def decode(self, features: Floats, rng: np.random.Generator | None = None) -> NDArray[Any]:
         """m × width features as the file would hold them, with a column for each number.
 
-        Text is an array of objects, with None for a gap.
+        Text is an array of objects, with None for a gap. Where a feature stands for a range of
+        values, `rng` draws one.
         """
         return features
 
-    def shown(self, centres: Floats) -> list[list[Any]]:
+    def shown(self, centres: Floats) -> dict[str, list[Any]]:
         """k × width centres for people to read: a list of k for each caption."""
-        return list(centres.T.tolist())
+        return dict(zip(self.captions, centres.T.tolist(), strict=True))
 
     def refuse(self, cells: Cells, wrong: Bools, problem: str) -> None:
         """Raise an error that shows the first wrong cell, if there is one."""

@@ -29,9 +29,9 @@ class Date(Column, frozen=True, kw_only=True):
     def encode(self, values: Floats) -> Floats:
         return values[:, None] / DAY
 
-    def decode(self, features: Floats) -> NDArray[Any]:
+    def decode(self, features: Floats, rng: np.random.Generator | None = None) -> NDArray[Any]:
         days = np.rint(np.nan_to_num(features)).astype("datetime64[D]").astype(str)
         return np.where(np.isnan(features), np.array(None), days)
 
-    def shown(self, centres: Floats) -> list[list[Any]]:
-        return list(self.decode(centres).T.tolist())
+    def shown(self, centres: Floats) -> dict[str, list[Any]]:
+        return {self.column: self.decode(centres)[:, 0].tolist()}

@@ -45,7 +45,7 @@ class Number(Column, frozen=True, kw_only=True):
     def encode(self, values: Floats) -> Floats:
         return super().encode(np.log1p(values) if self.log else values)
 
-    def decode(self, features: Floats) -> Floats:
+    def decode(self, features: Floats, rng: np.random.Generator | None = None) -> Floats:
         return np.expm1(features) if self.log else features
 
 

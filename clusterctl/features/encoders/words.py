@@ -47,7 +47,7 @@ class Words(Column, frozen=True, kw_only=True):
 class Ordinal(Words, frozen=True, kw_only=True):
     """Ordered words, as their ranks from 0."""
 
-    def decode(self, features: Floats) -> NDArray[Any]:
+    def decode(self, features: Floats, rng: np.random.Generator | None = None) -> NDArray[Any]:
         nearest = np.rint(features).clip(0, len(self.levels) - 1)
         return _looked_up([*self.levels, None], nearest)
 
@@ -96,15 +96,19 @@ class Category(Words, frozen=True, kw_only=True):
         indicators[np.isnan(values)] = np.nan
         return indicators
 
-    def decode(self, features: Floats) -> NDArray[Any]:
-        if self.one_hot:
-            features = np.where(np.isnan(features[:, :1]), np.nan, features.argmax(axis=1)[:, None])
+    def decode(self, features: Floats, rng: np.random.Generator | None = None) -> NDArray[Any]:
         names = (*self.levels, *self.pooled[:1])  # the commonest of the rare values stands for all
         values = [*map(float, names), np.nan] if self.numbers else [*names, None]
-        return _looked_up(values, features)
+        return _looked_up(values, self.as_codes(features))
 
-    def shown(self, centres: Floats) -> list[list[Any]]:
-        return [list(map(Share, shares)) for shares in centres.T.tolist()]
+    def as_codes(self, features: Floats) -> Floats:
+        """Its features as m × 1 codes."""
+        if not self.one_hot:
+            return features
+        return np.where(np.isnan(features[:, :1]), np.nan, features.argmax(axis=1)[:, None])
+
+    def shown(self, centres: Floats) -> dict[str, list[Any]]:
+        return {name: list(map(Share, own)) for name, own in super().shown(centres).items()}
 
 
 def _looked_up(values: Sequence[Any], codes: Floats) -> NDArray[Any]:

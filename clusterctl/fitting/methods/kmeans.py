@@ -14,7 +14,7 @@ from clusterctl.errors import UsageError
 from clusterctl.features.plan import Needs
 from clusterctl.fitting.continuing import CLEARLY_BETTER, STARTED_AFRESH
 from clusterctl.fitting.result import Method, Result
-from clusterctl.fitting.starts import continued_model, is_model, starting_centres
+from clusterctl.fitting.starts import continued_model, is_model, starting_centres, starting_features
 from clusterctl.fitting.training import Aligned, Training
 from clusterctl.settings.jobs import Options
 from clusterctl.settings.kmeans import STARTS, KMeansOutputs, KMeansSettings
@@ -38,7 +38,7 @@ class KMeansMethod(Method):
             raise UsageError(
                 "--plot-kind criterion needs a choice of k: give a range, as in -k 2..10"
             )
-        return Needs(auto_scale=init in STARTS or is_model(init))
+        return Needs(auto_scale=init in STARTS or is_model(init), start=starting_features(init))
 
     def fit(self, training: Training) -> Result:
         settings, scaling = self.settings, training.scaling
@@ -57,6 +57,10 @@ class KMeansMethod(Method):
                 warnings = [STARTED_AFRESH]
             else:
                 fit, searched = continued, False
+        if fit.ranking:
+            from clusterctl.fitting.verdict import continuum_warning
+
+            warnings += continuum_warning(training, len(fit.model.clusters))
         aligned = training.align(fit.model)
         return Result(
             training=training,
