@@ -118,12 +118,12 @@ def test_columns_exclude_and_log_combine(desk):
 GAPPY = table(x=X, few=["", *X[1:]], many=["", 1, 2, 3, 4])
 
 
-def test_the_gappiest_columns_go_until_few_rows_are_skipped(desk):
+def test_gaps_cost_no_column_and_only_the_rows_that_have_too_little_left(desk):
     dataset = desk.read(GAPPY)
-    assert (dataset.left_out, dataset.skipped.tolist()) == ({"many": "20% missing"}, [0])
-    assert dataset.missing_share.tolist() == [0, 1 / ROWS]
-    with pytest.raises(DataError, match=r"mostly in 'many' \(20% missing\).*--missing"):
-        desk.read(GAPPY, columns=("*",))
+    assert (dataset.left_out, dataset.skipped.tolist()) == ({}, [0])
+    assert dataset.missing_share.tolist() == [0, 1 / ROWS, 0.2]
+    assert set(desk.numbers(GAPPY)["many"]) == {1, 2, 3, 4}
+    assert desk.read(GAPPY, columns=("x,many",)).blocks.count == 32
 
 
 def test_each_rule_for_gaps(desk):
@@ -207,8 +207,8 @@ def test_lists_must_have_one_length(desk):
 
 
 def test_weights_follow_their_rows(desk):
-    dataset = desk.read(table(x=["", *X[1:]], y=X, w=[1, 0, 2.5]), weights="w")
-    assert dataset.blocks.gather().weights[:3].tolist() == [0, 2.5, 1]
+    dataset = desk.read(table(x=["", *X[1:]], y=X, w=[1, 0, 25]), weights="w")
+    assert dataset.blocks.gather().weights[:3].tolist() == [0, 25, 1]
     assert dataset.left_out == {"w": "weights"}
     for cell in (-1, ""):
         with pytest.raises(DataError, match=f"line 3, column 'w': '{cell}' is not a weight"):
