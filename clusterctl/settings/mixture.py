@@ -38,6 +38,9 @@ class MixtureFitting(Seeded):
         "By default all, but full for fit-gmm with one k.",
         metavar="SHAPES",
     )
+    noise: bool = option(
+        False, "Add a uniform component for rows that belong to no cluster. They are labelled -1."
+    )
     max_iter: int = option(1000, "The most EM iterations in a run.", metavar="N", at_least=0)
     tol: float | None = option(
         None,

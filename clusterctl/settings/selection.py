@@ -47,8 +47,8 @@ class SelectionSettings(MixtureFitting):
                 f"k-means has no likelihood for --criterion {self.criterion}:"
                 " use silhouette, calinski-harabasz, davies-bouldin or elbow"
             )
-        if self.method == "kmeans" and self.covariance:
-            raise UsageError("--covariance needs --method gmm")
+        if self.method == "kmeans" and (self.covariance or self.noise):
+            raise UsageError(f"--{'noise' if self.noise else 'covariance'} needs --method gmm")
 
     @property
     def deciding(self) -> Criterion:

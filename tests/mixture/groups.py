@@ -9,6 +9,8 @@ from clusterctl.core.selection.mixtures import select_k
 from clusterctl.settings.mixture import MixtureSettings
 from clusterctl.settings.selection import SelectionSettings
 
+KEYWORDS = {"weights", "levels", "start", "trace", "memory"}
+
 
 def groups(sizes, width=2, apart=10.0, seed=0):
     """Rotated Gaussians on a grid with this spacing, and each row's group."""
@@ -25,13 +27,17 @@ def with_gaps(rows, share=0.15):
     return np.where(np.random.default_rng(1).random(rows.shape) < share, np.nan, rows)
 
 
-def fit(rows, *, weights=None, start=None, trace=False, memory=np.inf, **settings):
-    given = {"weights": weights, "start": start, "trace": trace, "memory": memory}
-    return fit_gmm(rows, MixtureSettings(**settings), **given)
+def fit(rows, **options):
+    return _called(fit_gmm, MixtureSettings, rows, options)
 
 
-def select(rows, *, weights=None, memory=np.inf, **settings):
-    return select_k(rows, SelectionSettings(**settings), weights=weights, memory=memory)
+def select(rows, **options):
+    return _called(select_k, SelectionSettings, rows, options)
+
+
+def _called(function, settings, rows, options):
+    own = {name: options.pop(name) for name in options.keys() & KEYWORDS}
+    return function(rows, settings(**options), **own)
 
 
 def log_joint(model, rows):

@@ -94,3 +94,35 @@ def test_sample_is_seeded_and_undoes_the_log(cli, write_csv):
 )
 def test_wrong_options_name_the_remedy(cli, samples, arguments, said):
     assert said in cli(*arguments, samples / "two_gaussians.csv", status=2).err
+
+
+def survey(tmp_path):
+    """Two groups that differ in a number, a word and a flag, with a few gaps."""
+    rng, truth = np.random.default_rng(0), np.repeat([0, 1], [240, 160])
+    words = np.where(rng.random(400) < 0.9, np.array(["web", "shop"])[truth], "phone")
+    words[::40] = ""
+    cells = zip(rng.normal(7 * truth).round(3), words, rng.integers(2, size=400), strict=True)
+    path = tmp_path / "survey.csv"
+    path.write_text("spend,channel,flag\n" + "".join(f"{x},{w},{f}\n" for x, w, f in cells))
+    return path, truth
+
+
+def test_categories_are_fitted_saved_filled_and_drawn(cli, tmp_path):
+    path, truth = survey(tmp_path)
+    fitted = cli("fit-gmm", path, "-k2", "--categorical=auto", "-mm.json")
+    assert (fitted.column("cluster") == truth).all()
+    assert len(read(tmp_path / "m.json")["parameters"]["level_shares"]) == 2  # the flag is one
+    filled = [row["channel"] for row in cli("impute", "m.json", path).rows[::40]]
+    assert filled == ["web"] * 6 + ["shop"] * 4
+    drawn = cli("sample", "m.json", "--rows=300").rows
+    assert {row["channel"] for row in drawn} == {"web", "shop", "phone"}
+
+
+def test_noise_is_labelled_and_has_a_probability(cli, write_csv):
+    far = np.random.default_rng(1).uniform(-200, 200, (10, 2))
+    path = write_csv(np.vstack([groups([150, 100])[0], far]))
+    chosen = cli("select-k", path, "--noise", "-k1..3", "--print-k", "-m", "m.json")
+    assert chosen.out == "2\n"
+    labelled = cli("proba", "m.json", path)
+    assert np.flatnonzero(labelled.column("cluster") == -1).tolist() == list(range(250, 260))
+    assert labelled.column("cluster_pnoise", float)[250:].min() > 0.99

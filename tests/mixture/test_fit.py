@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import beta, multivariate_normal, wishart
 from sklearn.metrics import adjusted_rand_score as ari
 
-from clusterctl.core.mixture.components import Components
+from clusterctl.core.mixture.components import Components, Domain
 from clusterctl.core.mixture.em.densities import densities_of
 from clusterctl.core.mixture.em.run import Run
 from clusterctl.core.mixture.priors import MEAN_ROWS, NormalWishart, sticks
@@ -182,7 +182,7 @@ def test_the_priors_divergence_is_the_definitions():
         before = multivariate_normal.logpdf(own.rvs(random_state=rng), cov=spread / MEAN_ROWS)
         before += wishart.logpdf(precision, 4, np.linalg.inv(typical) / 4)
         ratios.append(posterior.logpdf(precision) - own.entropy() - before)
-    densities = densities_of(Components.of(np.ones(1), mean[None], covariance[None]))
+    densities = densities_of(Components.of(np.ones(1), mean[None], covariance[None]), Domain())
     assert prior.divergence(np.array([size]), densities) == pytest.approx(np.mean(ratios), abs=0.08)
     assert sticks(np.array([3.0, 9.0]))[2] == pytest.approx(
         -beta(10, 4).entropy() - beta(4, 1).entropy()

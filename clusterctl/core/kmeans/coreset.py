@@ -35,7 +35,7 @@ def coresets(blocks: Blocks, sizes: list[int], k: int, rng: np.random.Generator)
     samples = []
     for size in sizes:
         if size < blocks.count:
-            (drawn,) = importance_samples(blocks, survey(blocks, rough), [size], _seed(rng))
+            (drawn,) = importance_samples(blocks, survey(blocks, rough), [size], rng)
             blocks = as_blocks(drawn.rows, drawn.weights)
         samples.append(blocks)
     return samples
@@ -45,12 +45,12 @@ def importance_samples(
     blocks: Blocks,
     rough: Partition,
     sizes: list[int],
-    seed: int,
+    rng: np.random.Generator,
     even_share: float = 0.0,
     points: Callable[[Floats], Floats] | None = None,
 ) -> list[Block]:
     """Nested samples of about these sizes. `points` puts rows in the rough partition's space."""
-    parts = blocks.each(partial(_draw, rough, max(sizes), seed, even_share, points))
+    parts = blocks.each(partial(_draw, rough, max(sizes), _seed(rng), even_share, points))
     rows, weights, chances, draws = map(np.concatenate, zip(*parts, strict=True))
     samples = []
     for size in sizes:

@@ -12,17 +12,19 @@ from clusterctl.core.arrays import Bools, Floats, Ints
 
 
 class Components(NamedTuple):
-    """k components in d columns."""
+    """k components in d numeric columns, and in categories that have T levels between them."""
 
     sizes: Floats  # k weights of rows
     means: Floats  # k × d
     matrices: Floats  # k × d × d, or k × 1 × d diagonals when the axes are the columns
+    shares: Floats  # k × T. In moments, a category's add up to the share of rows that have it
 
     @classmethod
-    def of(cls, sizes: Floats, means: Floats, covariances: Floats) -> "Components":
-        """From k × d × d covariances, or k × d variances."""
+    def of(cls, sizes: Floats, means: Floats, covariances: Floats, *shares: Floats) -> "Components":
+        """From k × d × d covariances, or k × d variances, and each category's k × L shares."""
         matrices = covariances[:, None] if covariances.ndim == 2 else covariances
-        return cls._make(np.array(each, float, order="C") for each in (sizes, means, matrices))
+        arrays = sizes, means, matrices, np.hstack([np.zeros((len(sizes), 0)), *shares])
+        return cls._make(np.array(each, float, order="C") for each in arrays)
 
     @property
     def k(self) -> int:
@@ -67,6 +69,22 @@ class Components(NamedTuple):
     def outer(self, vectors: Floats) -> Floats:
         """Each of some vectors times itself, in the form of the matrices."""
         return vectors[:, None, :] * (vectors[:, None, :] if self.diagonal else vectors[:, :, None])
+
+
+class Domain(NamedTuple):
+    """What a mixture knows of its rows besides their numbers. The default has only those.
+
+    Noise needs no place among the components: it has the weight that they leave.
+    """
+
+    edges: Ints = np.zeros(1, int)  # category c has the levels from edges[c] up to edges[c + 1]
+    least_share: float = 0.0  # of any level, so that no row is impossible
+    weight: float = 0.0  # of all rows if there is noise, and otherwise 0
+    box: Floats = np.zeros((2, 0))  # the lowest and highest corner of the noise
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        return tuple(np.diff(self.edges).tolist())
 
 
 def diagonals(matrices: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """`fit_gmm`: one mixture, from a search, from named starts, or from a given one."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +23,7 @@ from clusterctl.core.mixture.variational import fit_variational
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.selection.mixtures import Comparison
 from clusterctl.errors import DataError, UsageError
-from clusterctl.settings.mixture import STARTS, MixtureSettings, shapes_named
+from clusterctl.settings.mixture import STARTS, MixtureSettings
 
 NAMED_STARTS = 10  # of the kind that --init names, unless --n-init says otherwise
 CEILING = 20  # of a Bayesian fit with no k
@@ -34,6 +35,7 @@ def fit_gmm(
     settings: MixtureSettings = MixtureSettings(),
     *,
     weights: ArrayLike | None = None,
+    levels: Sequence[int] = (),
     start: Mixture | ArrayLike | None = None,
     trace: bool = False,
     memory: float = math.inf,
@@ -41,11 +43,12 @@ def fit_gmm(
 ) -> MixtureFit:
     """Fit a mixture to n × d rows, in which NaN is a missing cell, within `memory` bytes.
 
+    The last columns may hold categories, as codes from 0: `levels` says how many each has.
     `start` is a mixture or k × d centres. Without it, a range of k or a list of shapes is settled
     by BIC. With `trace`, the winning run is made on all the rows, and the fit keeps its steps.
     """
     blocks, flattens_at = as_blocks(data, weights, gaps=True), None
-    support = Support(blocks.count, blocks.width, memory)
+    support = Support.of(blocks, levels, memory)
     if start is not None:
         problem, run = _from_start(blocks, settings, support, start)
     elif settings.init not in (None, *STARTS):
@@ -74,17 +77,20 @@ def _from_start(
     blocks: Blocks, settings: MixtureSettings, support: Support, start: Mixture | ArrayLike
 ) -> tuple[Problem, Run]:
     """A run that has yet to score the user's start."""
-    means = start.means if isinstance(start, Mixture) else as_rows(start)
-    k, d = means.shape
+    k, d = (len(start.weights), start.width) if isinstance(start, Mixture) else as_rows(start).shape
     if d != blocks.width:
         raise DataError(f"the start has {d} columns, and the data has {blocks.width}")
     if settings.k not in (None, k):
         raise UsageError(f"the start has {k} clusters: use -k {k}, or leave -k out")
-    if isinstance(start, Mixture):
-        settings = replace(settings, covariance=settings.covariance or start.covariance)
+    if not isinstance(start, Mixture):
+        problem = _problem(blocks, k, settings, support)
+        return problem, problem.run(problem.starts.at(as_rows(start)))
+    if start.levels != support.levels:
+        raise DataError(f"the start's categories have {start.levels} levels, not {support.levels}")
+    settings = replace(settings, covariance=settings.covariance or start.covariance)
     problem = _problem(blocks, k, settings, support)
-    components = start.components if isinstance(start, Mixture) else problem.starts.at(means)
-    return problem, problem.run(components)
+    weight = problem.stats.weight if start.noise_weight else problem.starts.weight
+    return problem, problem.run(start.components._replace(sizes=start.weights * weight))
 
 
 def _searched(
@@ -111,13 +117,8 @@ def _searched(
 
 
 def _problem(blocks: Blocks, k: int, settings: MixtureSettings, support: Support) -> Problem:
-    shapes = shapes_named(
-        settings.covariance or support.default_shape(1 if settings.bayesian else k)
-    )
-    if len(shapes) > 1:
-        raise UsageError("this fit takes one --covariance: select-k compares several")
-    support.require_memory(k, shapes[0])
-    problem = Problem(blocks, k, shapes, settings)
+    shape = support.shape(settings.covariance, k, fewest=1 if settings.bayesian else k)
+    problem = Problem(blocks, support.levels, k, (shape,), settings)
     if (distinct := problem.starts.distinct(k)) < k and not settings.bayesian:
         raise too_few_rows(k, distinct)
     return problem

@@ -44,19 +44,22 @@ class Floor:
 
     @classmethod
     def of(cls, stats: ColumnStats, sample: Block, reg: float, *, related: bool) -> "Floor":
-        """From the statistics of all rows, and a sample. `related` looks for redundant columns."""
-        rows, weights = sample.rows, sample.weights
+        """From all rows' statistics, and a sample's numbers. `related` finds redundant columns."""
+        rows, weights, d = sample.rows, sample.weights, sample.rows.shape[1]
+        mean, variance, spread = stats.mean[:d], stats.variance[:d], stats.spread[:d]
         if not weights.all():
             rows, weights = rows[weights > 0], weights[weights > 0]
         row = min(1.0, float(weights.mean())) if len(weights) else 1.0
-        centre, body, step, heap = np.array([_robust_stats(x, weights) for x in rows.T]).T
+        centre, body, step, heap = (
+            np.array([_robust_stats(x, weights) for x in rows.T]).reshape(d, 4).T
+        )
         heaped = heap >= HEAP_ROWS * row
-        constant = stats.spread == 0
-        scale = np.where(body > 0, np.minimum(body, stats.spread), stats.spread)
+        constant = spread == 0
+        scale = np.where(body > 0, np.minimum(body, spread), spread)
         scale[constant] = min(scale[~constant], default=1.0)
-        centre = np.where(np.isnan(centre), stats.mean, centre)
+        centre = np.where(np.isnan(centre), mean, centre)
         stepped = np.maximum(step**2 / 4, heaped * COARSE * scale**2)
-        stepped = np.minimum(stepped, stats.variance / 4) * (reg > 0)
+        stepped = np.minimum(stepped, variance / 4) * (reg > 0)
         variances = np.maximum(max(reg, LEAST_REG) * scale**2, stepped)
         redundant = _redundant((rows - centre) / scale) if related else np.zeros(0, int)
         fine = (reg * scale**2 < stepped) & (stepped < COARSE * scale**2)
@@ -65,8 +68,8 @@ class Floor:
         return cls(variances, centre, scale, constant, redundant, resting, flat, row)
 
     def standardised(self, rows: Floats) -> Floats:
-        """The rows in the columns' scale, with gaps at the centre."""
-        standard = rows - self.centre
+        """The rows' numbers in the columns' scale, with gaps at the centre."""
+        standard = rows[:, : len(self.centre)] - self.centre
         standard /= self.scale
         standard[np.isnan(standard)] = 0.0
         return standard

@@ -1,20 +1,22 @@
-"""A fitted Gaussian mixture: labels, probabilities, densities, draws and filled gaps."""
+"""A fitted mixture: labels, probabilities, densities, draws and filled gaps."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clusterctl.core.arrays import Columns, Floats, Ints, as_rows
+from clusterctl.core.arrays import NOISE, Columns, Floats, Ints, as_rows
 from clusterctl.core.blocks import block_rows
 from clusterctl.core.jit.lanes import LANES
-from clusterctl.core.mixture.components import Components
-from clusterctl.core.mixture.em.densities import Densities, densities_of
+from clusterctl.core.mixture.components import Components, Domain
+from clusterctl.core.mixture.em.densities import LEAST_NOISE, Densities, densities_of
 from clusterctl.core.mixture.em.expectation import PerRow, expect
-from clusterctl.core.mixture.em.gaps import by_pattern, fill, precisions_of
+from clusterctl.core.mixture.em.gaps import fill, precisions_of
 from clusterctl.core.mixture.em.matrices import cholesky, exceeds
+from clusterctl.core.mixture.em.rows import by_pattern
+from clusterctl.core.mixture.em.run import Run
 from clusterctl.core.mixture.shapes import WHEN_RESCALED, along_columns, in_words
 from clusterctl.core.model import Model
 from clusterctl.core.scaling import Scaling
@@ -25,7 +27,10 @@ from clusterctl.settings.mixture import SHAPES
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Mixture(Model):
-    """k Gaussians in d columns. In the rows that its methods take, NaN is a missing cell."""
+    """k clusters, each a Gaussian in d numbers with its own shares of each category's levels.
+
+    The rows that its methods take hold the numbers and then each category's code. NaN is a gap.
+    """
 
     kind: ClassVar[str] = "gmm"
     score_name: ClassVar[str | None] = "_log_density"
@@ -35,11 +40,14 @@ class Mixture(Model):
     weights: Floats  # k
     means: Floats  # k × d
     covariances: Floats  # k × d × d, or k × d when the axes are the columns
+    level_shares: tuple[Floats, ...] = ()  # for each category, k × its levels
+    noise_weight: float = 0.0  # of a uniform component. The weights add up to the rest
+    noise_box: Floats = field(default_factory=lambda: np.zeros((2, 0)))  # 2 × d: its corners
 
     def __post_init__(self) -> None:
         if self.covariance not in SHAPES:
             raise DataError(f"the covariance must be one of {', '.join(SHAPES)}")
-        if self.means.ndim != 2 or not self.means.size:
+        if self.means.ndim != 2 or not len(self.means) * self.width:
             raise DataError("the means must be an array of clusters × columns")
         k, d = self.means.shape
         expected = (k, d) if along_columns(self.covariance) else (k, d, d)
@@ -51,32 +59,65 @@ class Mixture(Model):
             raise DataError(f"{k} means need {k} clusters and weights, and {expected} covariances")
         if not all(np.isfinite(each).all() for each in (self.means, self.covariances)):
             raise DataError("the means and covariances must be finite")
-        if not (self.weights > 0).all() or abs(self.weights.sum() - 1) > 0.01:
+        if (
+            not (self.weights > 0).all()
+            or not abs(self.weights.sum() + self.noise_weight - 1) < 0.01
+        ):
             raise DataError("the weights must be positive, and add up to 1")
         if not _positive_definite(self.covariances):
             raise DataError("every covariance must be symmetric and positive definite")
+        for shares in self.level_shares:
+            if (
+                shares.ndim != 2
+                or len(shares) != k
+                or not (shares > 0).all()
+                or not np.allclose(shares.sum(axis=1), 1, atol=0.01)
+            ):
+                raise DataError(
+                    "each cluster's shares of a category must be positive, and add up to 1"
+                )
+        box = self.noise_box
+        sound = box.shape == (2, d) and np.isfinite(box).all() and (box[0] < box[1]).all()
+        if self.noise_weight < 0 or (self.noise_weight and not sound):
+            raise DataError(
+                "noise needs a positive weight, and a low and a high end of each column"
+            )
         super().__post_init__()
 
     @classmethod
-    def of(cls, components: Components, shape: str) -> Self:
+    def of(cls, components: Components, shape: str, domain: Domain = Domain()) -> Self:
         """The mixture with these components, numbered in their order."""
         sizes, matrices = components.sizes, components.matrices
+        noise = max(domain.weight - sizes.sum(), LEAST_NOISE * domain.weight)
         return cls(
             clusters=np.arange(len(sizes)),
             covariance=shape,
-            weights=sizes / sizes.sum(),
+            weights=sizes / (sizes.sum() + noise),
             means=components.means,
             covariances=matrices[:, 0] if along_columns(shape) else matrices,
+            level_shares=tuple(np.hsplit(components.shares, domain.edges[1:])[:-1]),
+            noise_weight=float(noise / (sizes.sum() + noise)),
+            noise_box=domain.box,
         )
+
+    @classmethod
+    def of_run(cls, run: Run) -> Self:
+        """The best mixture of a run."""
+        return cls.of(run.state.components, run.shape, run.family.domain)
 
     @property
     def width(self) -> int:
-        return int(self.means.shape[1])
+        return int(self.means.shape[1]) + len(self.level_shares)
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        """How many levels each category has."""
+        return tuple(each.shape[1] for each in self.level_shares)
 
     @property
     def components(self) -> Components:
         """The parameters as the kernels take them."""
-        return Components.of(self.weights, self.means, self.covariances)
+        return Components.of(self.weights, self.means, self.covariances, *self.level_shares)
 
     @property
     def full_covariances(self) -> Floats:
@@ -84,20 +125,25 @@ class Mixture(Model):
         return self.components.recast(diagonal=False).matrices
 
     def in_words(self) -> str:
-        words = in_words(self.covariance, len(self.weights), self.width)
-        return f"A Gaussian mixture, {self.covariance}: {words}."
+        words = in_words(self.covariance, *self.means.shape) + ", and noise" * (
+            self.noise_weight > 0
+        )
+        if not self.means.size:
+            return f"A mixture of categories: {words}."
+        kind = "mixture of numbers and categories" if self.levels else "Gaussian mixture"
+        return f"A {kind}, {self.covariance}: {words}."
 
     def per_cluster(self) -> Columns:
-        spreads = np.sqrt(self.components.variances)
-        return {"weight": self.weights, "mean": self.means, "sd": spreads}
+        details = {"weight": self.weights, "mean": np.hstack([self.means, *self.level_shares])}
+        return details | ({"sd": np.sqrt(self.components.variances)} if self.means.size else {})
 
     def label_with_proba(self, rows: Floats) -> Columns:
         labels, _, shares = self.evaluate(rows, shares=True)
-        suffixes = [f"_p{number}" for number in self.clusters]
-        return {"": self.clusters[labels], **dict(zip(suffixes, shares.T, strict=True))}
+        suffixes = [*(f"_p{number}" for number in self.clusters), "_pnoise"]
+        return {"": self._numbers[labels], **dict(zip(suffixes, shares.T, strict=False))}
 
     def predict(self, rows: ArrayLike) -> Ints:
-        return self.clusters[self.evaluate(rows).labels]
+        return self._numbers[self.evaluate(rows).labels]
 
     def proba(self, rows: ArrayLike) -> Floats:
         return self.evaluate(rows, shares=True).shares
@@ -105,10 +151,10 @@ class Mixture(Model):
     def assess(self, rows: ArrayLike) -> tuple[Ints, Floats]:
         """The score is a row's log density, over the columns that it has."""
         labels, log_densities, _ = self.evaluate(rows, scores=True)
-        return self.clusters[labels], log_densities
+        return self._numbers[labels], log_densities
 
     def impute(self, rows: ArrayLike) -> Floats:
-        """The rows with each gap filled by its mean given the rest of the row."""
+        """The rows with each gap filled, given the rest: by its mean, or its likeliest code."""
         filled = as_rows(rows, width=self.width, gaps=True).copy()
         gappy = np.flatnonzero(np.isnan(filled).any(axis=1))
         if len(gappy):
@@ -119,8 +165,9 @@ class Mixture(Model):
     def sample(self, count: int, seed: int | np.random.Generator = 0) -> tuple[Floats, Ints]:
         """`count` rows drawn from the mixture, and the cluster that each came from."""
         random = np.random.default_rng(seed)
-        sources = random.choice(len(self.weights), count, p=self.weights / self.weights.sum())
-        rows = random.standard_normal((count, self.width))
+        weights = np.append(self.weights, [self.noise_weight] * (self.noise_weight > 0))
+        sources = random.choice(len(weights), count, p=weights / weights.sum())
+        rows = random.standard_normal((count, self.means.shape[1]))
         for j, covariance in enumerate(self.covariances):
             own = sources == j
             if covariance.ndim == 1:
@@ -128,7 +175,14 @@ class Mixture(Model):
             else:
                 cholesky(factor := covariance.copy())
                 rows[own] = np.einsum("nb,ab->na", rows[own], factor)
-        return rows + self.means[sources], self.clusters[sources]
+            rows[own] += self.means[j]
+        if (noise := sources == len(self.weights)).any():
+            rows[noise] = random.uniform(self.noise_box[0], self.noise_box[1], rows[noise].shape)
+        codes = [
+            (shares.cumsum(axis=1)[sources, :-1] < random.random((count, 1))).sum(axis=1)
+            for shares in self._shares_with_noise
+        ]
+        return np.column_stack([rows, *codes]), self._numbers[sources]
 
     def renumbered(self, numbers: Ints) -> Self:
         order = np.argsort(numbers)
@@ -138,33 +192,54 @@ class Mixture(Model):
             weights=self.weights[order],
             means=self.means[order],
             covariances=self.covariances[order],
+            level_shares=tuple(each[order] for each in self.level_shares),
         )
 
     def unscaled(self, scaling: Scaling) -> Self:
         """The exact image in the file's units, named for the constraints that still hold."""
-        spread, shape = scaling.spread, self.covariance
+        d, shape = self.means.shape[1], self.covariance
+        spread, numbers = (
+            scaling.spread[:d],
+            Scaling(scaling.method, scaling.center[:d], scaling.spread[:d]),
+        )
         stretch = spread**2 if along_columns(shape) else np.outer(spread, spread)
         return replace(
             self,
             scaling=scaling,
-            covariance=WHEN_RESCALED.get(shape, shape) if np.ptp(spread) else shape,
-            means=scaling.undo(self.means),
+            covariance=WHEN_RESCALED.get(shape, shape) if len(set(spread)) > 1 else shape,
+            means=numbers.undo(self.means),
             covariances=self.covariances * stretch,
+            noise_box=numbers.undo(self.noise_box) if self.noise_weight else self.noise_box,
         )
 
     @cached_property
     def _densities(self) -> Densities:
-        return densities_of(self.components)
+        weight = self.noise_weight and self.noise_weight + self.weights.sum()
+        box = np.array(self.noise_box, float, order="C", ndmin=2)
+        return densities_of(self.components, Domain(self._edges, 0.0, float(weight), box))
+
+    @property
+    def _edges(self) -> Ints:
+        return np.cumsum([0, *self.levels])
+
+    @property
+    def _numbers(self) -> Ints:
+        """The label at each position: the clusters, and then noise."""
+        return np.append(self.clusters, NOISE)
+
+    @property
+    def _shares_with_noise(self) -> list[Floats]:
+        return [np.vstack([s, np.full(s.shape[1], 1 / s.shape[1])]) for s in self.level_shares]
 
     def evaluate(self, values: ArrayLike, *, scores: bool = False, shares: bool = False) -> PerRow:
         """Each row's likeliest component by position, and its score and shares if asked."""
         rows, densities = as_rows(values, width=self.width, gaps=True), self._densities
-        n, k = len(rows), len(self.weights)
+        n, k = len(rows), len(densities.constants)
         out = PerRow(np.empty(n, int), np.empty(n * scores), np.empty((n, k * shares)))
 
         def write(start: int, stop: int) -> None:
             part = PerRow._make(each[start:stop] for each in out)
-            grouped, order = by_pattern(rows[start:stop], np.ones(stop - start))
+            grouped, order = by_pattern(rows[start:stop], np.ones(stop - start), self._edges)
             expect(grouped, densities, part)
             for each in part:
                 if each.size and not isinstance(order, slice):
@@ -175,15 +250,20 @@ class Mixture(Model):
 
     def _expected(self, rows: Floats) -> Floats:
         """Every cell's expectation given the cells that its row has."""
-        n, shares = len(rows), self.proba(rows)
-        expected: Floats = np.einsum("nk,kd->nd", shares, self.means)
-        if self._densities.factors.shape[1] > 1:
-            grouped, order = by_pattern(rows, np.ones(n))
-            for j, precision in enumerate(precisions_of(self._densities.factors)):
-                centred = np.pad(grouped.columns - self.means[j][:, None], ((0, 0), (0, LANES)))
-                fill(grouped, np.arange(n), n, precision, centred, np.zeros(n), np.zeros((0, 0)))
-                expected[order] += (shares[order, j] * centred[:, :n]).T
-        return expected
+        n, shares, factors = len(rows), self.proba(rows), self._densities.factors
+        means = (
+            np.vstack([self.means, self.noise_box.mean(axis=0)])
+            if self.noise_weight
+            else self.means
+        )
+        expected: Floats = np.einsum("nk,kd->nd", shares, means)
+        grouped, order = by_pattern(rows, np.ones(n), self._edges)
+        for j, precision in enumerate(precisions_of(factors) if factors.shape[1] > 1 else []):
+            centred = np.pad(grouped.columns - means[j][:, None], ((0, 0), (0, LANES)))
+            fill(grouped.gaps, np.arange(n), n, precision, centred, np.zeros(n), np.zeros((0, 0)))
+            expected[order] += (shares[order, j] * centred[:, :n]).T
+        chances = (np.einsum("nk,kl->nl", shares, s[: len(means)]) for s in self._shares_with_noise)
+        return np.column_stack([expected, *(each.argmax(axis=1) for each in chances)])
 
 
 def _positive_definite(covariances: Floats) -> bool:

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clusterctl.core.arrays import Floats
-from clusterctl.core.mixture.components import Components, diagonals
+from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.mixture.components import Components, Domain, diagonals
 from clusterctl.core.mixture.em.densities import Densities, densities_of
 
 CONCENTRATION = 1.0
+LEVEL_ROWS = 0.5  # of each level, in the prior on a category's shares: Jeffreys'
 MEAN_ROWS = 0.01  # what the prior's opinion of a mean is worth
 
-_log_gamma = np.vectorize(math.lgamma)
+_log_gamma = np.vectorize(math.lgamma, otypes=[float])
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,15 @@ class NormalWishart:
         return len(self.typical.matrices[0]) + 2
 
     def updated(self, moments: Components) -> Components:
-        """The moments of the posteriors, with their degrees of freedom as sizes."""
+        """The moments of the posteriors, with degrees of freedom as sizes and counts as shares."""
         sizes, offsets = moments.sizes[:, None, None], moments.means - self.typical.means
         shrinkage = MEAN_ROWS / (MEAN_ROWS + sizes)
         scatters = sizes * (moments.matrices + shrinkage * moments.outer(offsets))
-        return moments._replace(
+        return Components(
             sizes=moments.sizes + self.rows,
             means=moments.means - shrinkage[:, 0] * offsets,
             matrices=(self.rows * self.typical.matrices + scatters) / (self.rows + sizes),
+            shares=moments.shares * sizes[:, 0] + LEVEL_ROWS,
         )
 
     def shortfall(self, sizes: Floats) -> Floats:
@@ -56,7 +58,7 @@ class NormalWishart:
         offsets = densities.means - typical.means
         spread = self.rows * typical.matrices + MEAN_ROWS * typical.outer(offsets)
         mismatch = (factors * spread if typical.diagonal else factors @ spread) * factors
-        widening = np.log(diagonals(densities_of(typical).factors) / diagonals(factors))
+        widening = np.log(diagonals(densities_of(typical, Domain()).factors) / diagonals(factors))
         terms = (
             d / 2 * (MEAN_ROWS / strength - 1 + np.log(strength / MEAN_ROWS) - freedom)
             + sizes / 2 * _digamma(halves).sum(axis=1)
@@ -71,6 +73,15 @@ class NormalWishart:
         _, height, d = self.typical.matrices.shape
         halves: Floats = (self.rows + sizes[:, None] - np.arange(d) % height) / 2
         return halves
+
+
+def dirichlet(counts: Floats, edges: Ints) -> tuple[Floats, float]:
+    """E[log share] and the divergence of posteriors with these k × T counts."""
+    levels, totals = np.diff(edges), np.add.reduceat(counts, edges[:-1], axis=1)
+    logs = _digamma(counts) - _digamma(totals).repeat(levels, axis=1)
+    by_level = (counts - LEVEL_ROWS) * logs - _log_gamma(counts) + math.lgamma(LEVEL_ROWS)
+    by_category = _log_gamma(totals) - _log_gamma(levels * LEVEL_ROWS)
+    return logs, float(by_level.sum() + by_category.sum())
 
 
 def sticks(sizes: Floats) -> tuple[Floats, Floats, float]:

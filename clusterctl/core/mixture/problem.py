@@ -1,14 +1,15 @@
 """A table made ready for fitting: its scale, its floor, and the samples that stand in for it."""
 
+from collections.abc import Sequence
 from importlib import import_module
 
 import numpy as np
 
-from clusterctl.core.arrays import Bools
+from clusterctl.core.arrays import Bools, Floats
 from clusterctl.core.blocks import Block, Blocks
 from clusterctl.core.columns import describe
 from clusterctl.core.kmeans.coreset import importance_samples
-from clusterctl.core.mixture.components import Components
+from clusterctl.core.mixture.components import Components, Domain
 from clusterctl.core.mixture.em.axes import WIDE
 from clusterctl.core.mixture.em.iteration import Stopping
 from clusterctl.core.mixture.em.run import Run, rows_of
@@ -22,6 +23,7 @@ from clusterctl.errors import DataError
 from clusterctl.settings.mixture import MixtureFitting
 
 PILOT_CLUSTERS = 8
+LEAST_ROWS = 0.01  # a level's share in a cluster is at least this many of the table's rows
 SLOW_RUN = 100  # iterations
 
 
@@ -32,26 +34,35 @@ class Problem:
     """
 
     def __init__(
-        self, blocks: Blocks, k: int, shapes: tuple[str, ...], settings: MixtureFitting
+        self,
+        blocks: Blocks,
+        levels: Sequence[int],
+        k: int,
+        shapes: tuple[str, ...],
+        settings: MixtureFitting,
     ) -> None:
         self.blocks, self.shapes, self.settings = blocks, shapes, settings
-        wide, diagonal = blocks.width > WIDE, all(map(along_columns, shapes))
+        d = blocks.width - len(levels)
+        wide, diagonal = d > WIDE, all(map(along_columns, shapes))
         if wide and not diagonal:
             import_module("scipy.linalg")  # kernels need it, and its threads must be known first
         self.stats, sizes = describe(blocks), _sample_sizes(blocks.count, blocks.width, k)
         if len(blank := np.flatnonzero(self.stats.present == 0)):
             raise DataError(f"column {blank[0] + 1} has no values: leave it out")
         even = blocks.sample(sizes[0] if sizes else blocks.count, settings.seed)
-        self.floor = Floor.of(self.stats, even, settings.reg, related=not (wide and diagonal))
+        numbers = Block(even.rows[:, :d], even.weights)
+        self.floor = Floor.of(self.stats, numbers, settings.reg, related=not (wide and diagonal))
+        self.domain = self._domain(levels)
         self.sampled = bool(sizes)
         self.samples = self._draw_samples(even, sizes) if sizes else [even]
-        self.starts = Starts(self.samples[0], self.floor, diagonal)
-        tol = _usual_tol(blocks, k, shapes[-1]) if settings.tol is None else settings.tol
+        self.starts = Starts(self.samples[0], self.floor, self.domain, diagonal)
+        self.rows = rows_of(self.samples[0], self.domain.edges)  # those of the search
+        tol = _usual_tol(blocks.count, d, k, shapes[-1]) if settings.tol is None else settings.tol
         self.stopping = Stopping(tol * self.stats.weight, settings.max_iter)
 
     def run(self, start: Components, shape: str | None = None) -> Run:
         """A run from this start, in the given shape or the problem's first."""
-        return Run.at(start, shape or self.shapes[0], self.floor.variances)
+        return Run.at(start, shape or self.shapes[0], self.floor.variances, self.domain)
 
     def sample_bias(self, run: Run, sample: Block) -> float:
         """How much better −2 log L looks on a sample that the run was fitted to."""
@@ -70,23 +81,38 @@ class Problem:
         """
         sample, now = self.samples[0], run.convergence
         is_slow = now.iterations >= SLOW_RUN and now.remaining >= self.stopping.tol
-        if not is_slow or not len(rows_of(sample).patterns):
+        if not is_slow or self.rows.gaps is None:
             return np.zeros(run.k, bool)
-        seen = np.zeros((run.k, self.blocks.width))
-        labels = Mixture.of(run.state.components, run.shape).predict(sample.rows)
-        np.add.at(seen, labels, ~np.isnan(sample.rows) * sample.weights[:, None] / self.floor.row)
-        few = (seen > 0) & (seen < rows_needed(run.shape, self.blocks.width))
-        return np.asarray(few.any(axis=1))
+        d = len(self.floor.scale)
+        seen, labels = np.zeros((run.k + 1, d)), Mixture.of_run(run).predict(sample.rows)
+        np.add.at(seen, labels, ~np.isnan(sample.rows[:, :d]) * sample.weights[:, None])
+        few = (seen > 0) & (seen < rows_needed(run.shape, d) * self.floor.row)
+        return np.asarray(few[:-1].any(axis=1))
+
+    def _domain(self, levels: Sequence[int]) -> Domain:
+        """Any noise fills the box that holds the rows, and is no narrower than a component."""
+        stats, floor = self.stats, self.floor
+        domain = Domain(np.cumsum([0, *levels]), LEAST_ROWS * floor.row / stats.weight)
+        if not self.settings.noise:
+            return domain
+        low, high = stats.low[: len(floor.scale)], stats.high[: len(floor.scale)]
+        margin = (np.sqrt(2 * np.pi * floor.variances) - (high - low)).clip(0) / 2
+        return domain._replace(weight=stats.weight, box=np.array([low - margin, high + margin]))
 
     def _draw_samples(self, even: Block, sizes: list[int]) -> list[Block]:
         """Samples that favour small clusters and far rows, each as heavy as the table."""
-        seed, weight, points = self.settings.seed, self.stats.weight, self.floor.standardised
+        rng, weight = np.random.default_rng(self.settings.seed), self.stats.weight
+        points = self.floor.standardised if len(self.floor.scale) else _one_point
         weights = even.weights if even.weights.any() else np.ones(len(even.rows))
         pilot = Block(even.rows, weights * (weight / weights.sum())).mapped(points)
-        centres = kmeans_plus_plus(pilot, PILOT_CLUSTERS, np.random.default_rng(seed))
+        centres = kmeans_plus_plus(pilot, PILOT_CLUSTERS, rng)
         rough = k_means(pilot, centres, 2)
-        drawn = importance_samples(self.blocks, rough, sizes, seed, TUNING.even_share, points)
+        drawn = importance_samples(self.blocks, rough, sizes, rng, TUNING.even_share, points)
         return [Block(each.rows, each.weights * (weight / each.weights.sum())) for each in drawn]
+
+
+def _one_point(rows: Floats) -> Floats:
+    return np.zeros((len(rows), 1))
 
 
 def _sample_sizes(count: int, width: int, k: int) -> list[int]:
@@ -98,8 +124,8 @@ def _sample_sizes(count: int, width: int, k: int) -> list[int]:
     return sizes
 
 
-def _usual_tol(blocks: Blocks, k: int, shape: str) -> float:
+def _usual_tol(count: int, d: int, k: int, shape: str) -> float:
     """Only a small fit's passes are cheap enough to spend on the last digits."""
-    parameters = parameter_count(shape, k, blocks.width)
-    tol = min(max(2e-10 * blocks.count * max(parameters / 300, 1), 1e-6), 1e-4)
-    return min(tol * max(blocks.width / 32, 1) ** 2, 1e-2)
+    parameters = parameter_count(shape, k, d)
+    tol = min(max(2e-10 * count * max(parameters / 300, 1), 1e-6), 1e-4)
+    return min(tol * max(d / 32, 1) ** 2, 1e-2)

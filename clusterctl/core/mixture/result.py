@@ -87,7 +87,7 @@ class MixtureCandidate(Candidate):
 
     @property
     def model(self) -> Mixture:
-        return Mixture.of(self.run.state.components, self.run.shape)
+        return Mixture.of_run(self.run)
 
     @property
     def eligible(self) -> bool:
@@ -119,6 +119,7 @@ class MixtureFit:
 
     model: Mixture
     scores: Scores
+    sizes: Floats  # k: the share of the weight that each cluster labels
     present: Floats  # d: the weight of the rows that have each column
     collapsed: Ints  # clusters whose covariance the rows do not determine
     redundant: Ints  # columns that are constant, or a linear function of earlier ones
@@ -129,14 +130,16 @@ class MixtureFit:
     @classmethod
     def of(cls, problem: Problem, run: Run, history: Sequence[Run] = ()) -> "MixtureFit":
         """The run's best components, numbered largest first, as are those of its history."""
-        numbers = numbers_by_size(run.state.counts, run.state.components.means)
+        best = run.state.components
+        numbers = numbers_by_size(run.state.counts, np.hstack([best.means, best.shares]))
 
         def model(now: Run) -> Mixture:
-            return Mixture.of(now.state.components.take(np.argsort(numbers)), run.shape)
+            return Mixture.of_run(now).renumbered(numbers)
 
         return cls(
             model=model(run),
             scores=Scores.of(problem, run),
+            sizes=run.state.counts[np.argsort(numbers)] / problem.stats.weight,
             present=problem.stats.present,
             collapsed=np.sort(numbers[problem.collapsed(run)]),
             redundant=problem.floor.redundant,

@@ -27,6 +27,8 @@ def along_columns(shape: str) -> bool:
 @cache
 def parameter_count(shape: str, k: int, d: int) -> int:
     """The free parameters of k components in d columns: weights, means and covariances."""
+    if not d:
+        return k - 1
     copies = {"I": 0, "E": 1, "V": k}
     volume, form, orientation = (copies[letter] for letter in shape)
     return k - 1 + k * d + volume + form * (d - 1) + orientation * d * (d - 1) // 2
@@ -51,7 +53,9 @@ def rows_needed(shape: str, d: int) -> int:
 
 
 def in_words(shape: str, k: int, d: int) -> str:
-    """What the name says about k clusters in d columns."""
+    """What the name says about k clusters in d numeric columns."""
+    if not d:
+        return "one latent class" if k == 1 else f"{k} latent classes"
     volume, form, orientation = list(shape)
     if k == 1:
         kind = "round" if form == "I" else "uncorrelated" if orientation == "I" else "correlated"

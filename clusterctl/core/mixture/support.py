@@ -4,11 +4,12 @@ A whole covariance has d² cells, so on a wide table it needs more rows and memo
 A shape that was not asked for is then left out. One that was is refused before the work.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from clusterctl.core.blocks import Blocks
 from clusterctl.core.mixture.shapes import along_columns, rows_needed, simplest_name
-from clusterctl.errors import FitError
+from clusterctl.errors import FitError, UsageError
 from clusterctl.settings.mixture import SHAPES, shapes_named
 
 Key = tuple[int, str]  # k and shape
@@ -21,21 +22,34 @@ class Support:
     """The size of a table, and the bytes that a fit of it may use."""
 
     rows: float
-    width: int
+    width: int  # of the numbers
+    levels: tuple[int, ...]  # of each category
     memory: float
+
+    @classmethod
+    def of(cls, blocks: Blocks, levels: Sequence[int], memory: float) -> "Support":
+        if len(levels) > blocks.width or min(levels, default=1) < 1:
+            raise UsageError("`levels` needs a positive count for each of the last few columns")
+        return cls(blocks.count, blocks.width - len(levels), tuple(levels), memory)
 
     def shapes(self, named: str | None, k: int) -> tuple[str, ...]:
         """The shapes to compare from k clusters up: those named, or all that are possible."""
+        if not self.width:
+            return SHAPES[:1]
         shapes = tuple(sorted(shapes_named(named or "all"), key=SHAPES.index))
         if shapes == SHAPES:
             return tuple(shape for shape in shapes if self.allows(k, shape)) or shapes[:1]
         for shape in shapes:
-            self.require_memory(k, shape)
+            self._require_memory(k, shape)
         return shapes
 
-    def default_shape(self, k: int) -> str:
-        """Full covariances for k clusters, or else diagonal ones."""
-        return "VVV" if self.allows(k, "VVV") else "VVI"
+    def shape(self, named: str | None, k: int, fewest: int) -> str:
+        """The shape for `fewest` to k clusters: that named, or full if possible, or diagonal."""
+        full = self.allows(fewest, "VVV") and self.bytes(k, "VVV") <= self.memory
+        shapes = self.shapes(named or ("VVV" if full else "VVI"), k)
+        if len(shapes) > 1:
+            raise UsageError("this fit takes one --covariance: select-k compares several")
+        return shapes[0]
 
     def candidates(self, ks: Iterable[int], shapes: tuple[str, ...]) -> list[Key]:
         """The pairs that have enough rows, for as long as memory holds them together."""
@@ -59,7 +73,7 @@ class Support:
         """The most memory that a fit takes."""
         return COPIES * 8 * k * self.width * (3 if along_columns(shape) else self.width + 2)
 
-    def require_memory(self, k: int, shape: str) -> None:
+    def _require_memory(self, k: int, shape: str) -> None:
         """Refuse a fit that memory cannot hold."""
         if (needed := self.bytes(k, shape)) > self.memory:
             remedy = "a smaller -k" if along_columns(shape) else "--covariance diag"

@@ -13,11 +13,11 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.blocks import Blocks
-from clusterctl.core.mixture.components import Components
+from clusterctl.core.mixture.components import Components, Domain
 from clusterctl.core.mixture.em.densities import densities_of
 from clusterctl.core.mixture.em.maximisation import maximise
 from clusterctl.core.mixture.em.run import Run, Trial, blocks_of, converge
-from clusterctl.core.mixture.priors import NormalWishart, sticks
+from clusterctl.core.mixture.priors import NormalWishart, dirichlet, sticks
 from clusterctl.core.mixture.problem import Problem
 from clusterctl.core.mixture.search.split_merge import merge
 from clusterctl.core.progress import Progress
@@ -25,6 +25,7 @@ from clusterctl.errors import FitError
 
 TRIAL_ITERATIONS = 30
 TRIAL_TOL = 1e-4
+TIE = 0.1  # in the bound, which goes to the fewer components: an empty one costs nothing
 LOOKAHEAD = 2  # merges that may lower the bound before one raises it
 
 
@@ -44,13 +45,15 @@ class VariationalRun(Run):
 
     def trial(self) -> Trial:
         moments, prior = self.state.extrapolated, self._prior()
-        sizes = moments.sizes
-        components = maximise(prior.updated(moments), self.family, self.axes)
-        log_weights, weights, divergence = sticks(sizes)
+        sizes, posterior, domain = moments.sizes, prior.updated(moments), self.family.domain
+        log_weights, weights, of_weights = sticks(sizes)
+        log_shares, of_shares = dirichlet(posterior.shares, domain.edges)
+        components = maximise(posterior, self.family, self.axes)
         components = components._replace(sizes=weights * sizes.sum())
-        densities = densities_of(components)
-        densities.constants[:] += log_weights - np.log(weights) - prior.shortfall(sizes)
-        return components, densities, divergence + prior.divergence(sizes, densities)
+        densities = densities_of(components, domain)
+        densities.constants[: self.k] += log_weights - np.log(weights) - prior.shortfall(sizes)
+        densities.log_shares[: self.k, :-1] = log_shares
+        return components, densities, of_weights + of_shares + prior.divergence(sizes, densities)
 
     def _prior(self) -> NormalWishart:
         """The prior that suits the components best: it expects their average precision."""
@@ -62,18 +65,19 @@ class VariationalRun(Run):
 
 def _inverses(components: Components) -> Floats:
     """The inverse matrices. Made from factors, they stay positive definite near the floor."""
-    factors = densities_of(components).factors
+    factors = densities_of(components, Domain()).factors
     return factors**2 if components.diagonal else factors.mT @ factors
 
 
 def fit_variational(problem: Problem, start: Run, progress: Progress) -> VariationalRun:
     """From a run with spare components to one with only those that the evidence supports."""
-    if not start.start.diagonal and problem.blocks.count <= problem.blocks.width:
+    if not start.start.diagonal and problem.blocks.count <= len(problem.floor.scale):
         raise FitError(  # the prior is taken from the rows, and would be singular
             f"a Bayesian {start.shape} fit needs more rows than columns: try --covariance diag"
         )
     average = start.start.pooled().widened(problem.floor.variances)
-    run = VariationalRun(**vars(start.afresh()), centre=problem.stats.mean, previous=average)
+    centre = problem.stats.mean[: len(problem.floor.scale)]
+    run = VariationalRun(**vars(start.afresh()), centre=centre, previous=average)
     samples = [blocks_of(each) for each in problem.samples]
     # The bound can dip on the way to fewer clusters, so the first sample goes all the way to one.
     run = _pruned(problem, samples[0], run, run.k, progress)
@@ -94,7 +98,7 @@ def _pruned(
     while run.k > max(1, best.k - lookahead):
         progress("merging spare clusters", best.k, None)
         fewer = merge(run.state.moments, max(run.k - stride, 1), problem.floor)
-        rival, merged = best.convergence.objective, vars(problem.run(fewer, run.shape))
+        rival, merged = best.convergence.objective - TIE, vars(problem.run(fewer, run.shape))
         trial = replace(run, **merged, previous=run.state.components)
         trial = converge(blocks, trial, stopping._replace(rival=rival))
         if trial.convergence.objective >= rival:

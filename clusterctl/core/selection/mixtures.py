@@ -5,7 +5,7 @@ the search on other weightings of the rows, so neither gains from having seen th
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from clusterctl.core.blocks import Block, Blocks, as_blocks
 from clusterctl.core.kmeans.lloyd import too_few_rows
+from clusterctl.core.mixture.em.rows import indicators
 from clusterctl.core.mixture.em.run import Run
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.problem import Problem
@@ -49,14 +50,15 @@ def select_k(
     settings: SelectionSettings = SelectionSettings(),
     *,
     weights: ArrayLike | None = None,
+    levels: Sequence[int] = (),
     memory: float = math.inf,
     progress: Progress = silent,
 ) -> Selection:
-    """Compare mixtures of each k and shape on n × d rows, in which NaN is a missing cell."""
+    """Compare mixtures of each k and shape on rows such as `fit_gmm` takes."""
     if settings.method != "gmm":
         raise UsageError("select_k compares mixtures: for k-means, call fit_kmeans without one k")
     criterion, blocks = settings.deciding, as_blocks(data, weights, gaps=True)
-    support = Support(blocks.count, blocks.width, memory)
+    support = Support.of(blocks, levels, memory)
     comparison = Comparison(blocks, settings, settings.k, criterion, support, progress)
     candidates = comparison.candidates
     if settings.stability:
@@ -87,7 +89,7 @@ class Comparison:
     ) -> None:
         first = range(k, k + 1) if isinstance(k, int) else k or USUAL
         shapes = support.shapes(settings.covariance, first[0])
-        self.problem = problem = Problem(blocks, first[-1], shapes, settings)
+        self.problem = problem = Problem(blocks, support.levels, first[-1], shapes, settings)
         self.criterion, self.progress = criterion, progress
         self._held_out: dict[Key, float] = {}
         if (limit := problem.starts.distinct(first[-1] if k else WIDEST)) < first[0]:
@@ -117,7 +119,9 @@ class Comparison:
         if not (block.weights @ ~np.isnan(block.rows)).all():
             return
         blocks, top = as_blocks(block.rows, block.weights, gaps=True), max(keys)[0]
-        problem = Problem(blocks, top, self.problem.shapes, self.problem.settings)
+        problem = Problem(
+            blocks, self.problem.domain.levels, top, self.problem.shapes, self.problem.settings
+        )
         search, distinct = (
             ModelSearch(problem, self._cost, self.progress, strict=True),
             problem.starts.distinct(top),
@@ -126,7 +130,7 @@ class Comparison:
             search.seed(allowed)
             search.improve()
         for key, fit in search.fits.items():
-            yield key, Mixture.of(fit.run.state.components, fit.run.shape)
+            yield key, Mixture.of_run(fit.run)
 
     def _cost(self, run: Run) -> float:
         criterion = self.criterion if self.criterion in ("aic", "icl") else "bic"
@@ -162,8 +166,10 @@ class Comparison:
         elif self.criterion in INDICES:
             sample = self.problem.blocks.sample(INDEX_ROWS, self.problem.settings.seed)
             complete = ~np.isnan(sample.rows).any(axis=1)
-            sample = Block(sample.rows[complete], sample.weights[complete])
-            index = internal_index(self.criterion, sample, candidate.model.predict(sample.rows))
+            rows, edges = sample.rows[complete], self.problem.domain.edges
+            numbers, codes = np.hsplit(rows, [len(self.problem.floor.scale)])
+            points = Block(np.hstack([numbers, indicators(codes, edges)]), sample.weights[complete])
+            index = internal_index(self.criterion, points, candidate.model.predict(rows))
             candidate.measures[self.criterion] = math.nan if index is None else index
         return candidate
 

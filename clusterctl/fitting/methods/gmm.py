@@ -40,8 +40,10 @@ class MixtureMethod(Method):
         return ("", "_p0") if self.outputs.proba else ("",)
 
     def needs(self, options: Options) -> Needs:
-        truth = self.outputs.truth
-        return Needs(gaps=True, carried=(truth,) if truth else (), auto_scale=False)
+        truth, start = self.outputs.truth, self.settings.init
+        centres = start not in (None, *STARTS) and not is_model(str(start))  # which are numbers
+        latent = not centres or bool(options.choosing.categorical)
+        return Needs(gaps=True, latent=latent, carried=(truth,) if truth else (), auto_scale=False)
 
     def fit(self, training: Training) -> Result:
         settings, outputs = self.settings, self.outputs
@@ -50,6 +52,7 @@ class MixtureMethod(Method):
             fit_gmm,
             training.blocks,
             settings,
+            levels=training.features.levels,
             trace=traced,
             memory=training.memory,
             progress=training.progress,
@@ -184,7 +187,14 @@ class _History:
         for iteration, step in enumerate(self.steps):
             record = {"iteration": iteration, "log_likelihood": step.log_likelihood}
             record |= {"accuracy": self.accuracies[iteration]} if self.accuracies else {}
-            names = "clusters", "weights", "means", "covariances"
+            names = (
+                "clusters",
+                "weights",
+                "means",
+                "covariances",
+                *["level_shares"] * bool(step.model.levels),
+            )
+            record |= {"noise_weight": noise} if (noise := step.model.noise_weight) else {}
             yield record | {name: getattr(step.model, name) for name in names}
 
     def picture(self) -> "Figure":

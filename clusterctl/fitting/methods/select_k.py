@@ -16,7 +16,7 @@ from clusterctl.settings.jobs import Options
 from clusterctl.settings.kmeans import Criterion, KMeansSettings
 from clusterctl.settings.mixture import MixtureSettings
 from clusterctl.settings.selection import HIGHER_IS_BETTER, SelectionOutputs, SelectionSettings
-from clusterctl.text import Grid, Part, counted, readable
+from clusterctl.text import Grid, Part, counted, listed, readable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,14 +40,20 @@ class SelectionMethod(Method):
             raise UsageError("--reg needs --method gmm")
         if self.outputs.print_k and options.reporting.json:
             raise UsageError("--print-k writes a bare number: leave out --json")
-        return Needs(gaps=mixtures, auto_scale=not mixtures)
+        return Needs(gaps=mixtures, latent=mixtures, auto_scale=not mixtures)
 
     def fit(self, training: Training) -> Result:
         return (self._mixtures if self.settings.method == "gmm" else self._kmeans)(training)
 
     def _mixtures(self, training: Training) -> Result:
         settings, blocks = self.settings, training.blocks
-        selection = select_k(blocks, settings, memory=training.memory, progress=training.progress)
+        selection = select_k(
+            blocks,
+            settings,
+            levels=training.features.levels,
+            memory=training.memory,
+            progress=training.progress,
+        )
         fit, criterion = selection.best, selection.criterion
         candidates = [each.unscaled(training.scaling, fit.present) for each in selection.candidates]
         records = [
@@ -56,11 +62,15 @@ class SelectionMethod(Method):
             | {"status": each.status}
             for each in candidates
         ]
-        notes, k = _verdict(candidates, criterion, blocks.width), fit.scores.k
+        notes, k = _verdict(candidates, criterion, fit.model.means.shape[1]), fit.scores.k
+        notes.append(_sizes(fit.sizes.tolist(), settings.noise))
         if isinstance(settings.k, range) and len(settings.k) > 1 and k == settings.k[-1]:
             notes.append("That is the largest k that was tried: a wider -k may find a better one.")
-        shared = {name: getattr(settings, name) for name in ("max_iter", "tol", "reg", "seed")}
+        shared = {
+            name: getattr(settings, name) for name in ("max_iter", "tol", "reg", "noise", "seed")
+        }
         aligned = training.align(fit.model)
+        warnings = warnings_of(training, fit, aligned, settings.max_iter, _named(criterion))
         return Result(
             training=training,
             fit=selection,
@@ -68,7 +78,8 @@ class SelectionMethod(Method):
             settings=MixtureSettings(k=k, covariance=fit.scores.covariance, **shared),
             facts=facts_of(training, fit),
             notes=notes,
-            warnings=[*warnings_of(training, fit, aligned, settings.max_iter, _named(criterion))],
+            summary={"shares": fit.sizes.tolist()},
+            warnings=[*warnings, *_continuum(training, settings, k)],
             picture=partial(_curves, candidates, criterion),
             output=self._output(criterion, records),
         )
@@ -95,7 +106,7 @@ class SelectionMethod(Method):
             winner,
             fit=ranking,
             notes=[f"Best by {_named(ranking.criterion)}{sample}: k = {ranking.best.k}."],
-            warnings=ranking.warnings,
+            warnings=[*ranking.warnings, *_continuum(training, settings, ranking.best.k)],
             picture=partial(ranking_picture, ranking),
             output=self._output(ranking.criterion, records),
         )
@@ -110,6 +121,21 @@ class SelectionMethod(Method):
             parts.append(f"{more} more: use a pipe, -o FILE or --json to get them all.")
         record = {"criterion": criterion, "best": records[0], "candidates": records}
         return Report(table, record, parts)
+
+
+def _continuum(training: Training, settings: SelectionSettings, k: int) -> list[str]:
+    """A warning if k was chosen where there are no natural groups. Latent classes need no gaps."""
+    if isinstance(settings.k, int) or training.features.levels:
+        return []
+    from clusterctl.fitting.verdict import continuum_warning
+
+    return continuum_warning(training, k)
+
+
+def _sizes(shares: list[float], noise: bool) -> str:
+    held = listed([f"{share:.0%}" if share >= 0.01 else "under 1%" for share in shares], 10)
+    rest = f", and {max(1 - sum(shares), 0):.1%} are noise" * noise
+    return f"Its clusters hold {held} of the rows{rest}."
 
 
 def _named(criterion: str) -> str:

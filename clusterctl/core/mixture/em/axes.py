@@ -16,7 +16,7 @@ WIDE = 24  # columns, above which LAPACK beats rotations that start nearly right
 SETTLED = 1e-10  # the squared correlation that may be left between two axes
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def seen_from(axes: Floats, matrix: Floats, turned: Floats) -> None:
     """Set `turned` to axes · matrix · axesᵀ, for a symmetric matrix. An axis is a row."""
     d = len(matrix)
@@ -34,7 +34,7 @@ def seen_from(axes: Floats, matrix: Floats, turned: Floats) -> None:
             turned[a, b] = turned[b, a] = total
 
 
-@kernel
+@kernel(inner=True)
 def diagonalise(axes: Floats, matrix: Floats, turned: Floats, sweeps: int) -> None:
     """Turn the axes to the matrix's eigenvectors, longest first.
 
@@ -57,7 +57,7 @@ def diagonalise(axes: Floats, matrix: Floats, turned: Floats, sweeps: int) -> No
             break
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def sweep(axes: Floats, turned: Floats, costs: Floats) -> bool:
     """Lower Σ costs[j, a] · turned[j, a, a] in every plane, and say whether it had settled."""
     m, d = costs.shape
@@ -83,7 +83,7 @@ def sweep(axes: Floats, turned: Floats, costs: Floats) -> bool:
     return settled
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def _rotate(axes: Floats, turned: Floats, p: int, q: int, cos: float, sin: float) -> None:
     for i in range(len(axes)):
         x, y = axes[p, i], axes[q, i]

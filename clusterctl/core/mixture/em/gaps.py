@@ -9,45 +9,23 @@ pattern, so a pattern of q gaps costs O(q²) for each gap that the last pattern 
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
 from clusterctl.core.jit.lanes import LANES, larger, load, smaller, spread, store, tally
-from clusterctl.core.mixture.em.matrices import ROUNDING
+from clusterctl.core.mixture.em.matrices import ROUNDING, ZERO
+from clusterctl.core.mixture.em.rows import Gaps, Positions
 from clusterctl.core.mixture.em.tiles import LOG_TAU
 
-Positions = NDArray[np.uint32]  # unsigned, so that indexing needs no test for a negative
 
-
-class Rows(NamedTuple):
-    """Rows as the kernels take them, those with the same gaps together."""
-
-    columns: Floats  # d × n
-    weights: Floats  # n
-    patterns: Ints  # n indices into `gaps`; empty when every row is complete
-    gaps: Positions  # for each pattern: how many columns it lacks, then which
-
-
-def by_pattern(rows: Floats, weights: Floats) -> tuple[Rows, Ints | slice]:
-    """n × d rows and their weights for the kernels, and the order that they were put in."""
-    columns = np.require(rows.T, requirements=["C", "W"])
-    weights = np.require(weights, requirements=["C", "W"])
-    missing = np.isnan(columns)
-    if not missing.any():
-        return Rows(columns, weights, np.zeros(0, int), np.zeros((0, 1), np.uint32)), slice(None)
-    keys = np.packbits(missing, axis=0)
-    order = np.lexsort(keys[::-1])
-    keys = keys[:, order]
-    opens = np.append(True, (keys[:, 1:] != keys[:, :-1]).any(axis=0))
-    lacks = missing.T[order[opens]]
-    counts = lacks.sum(axis=1)
-    which = np.argsort(~lacks, axis=1, kind="stable")[:, : counts.max()]
-    gaps = np.ascontiguousarray(np.column_stack((counts, which)), np.uint32)
-    return Rows(columns.take(order, axis=1), weights[order], np.cumsum(opens) - 1, gaps), order
+@kernel(inner=True)
+def lacks_any(missing: Gaps | None, row: int) -> bool:
+    """Whether a row has a gap."""
+    if missing is None:
+        return False
+    return bool(missing.columns[missing.patterns[row], 0] > 0)
 
 
 @kernel(fast=True)
@@ -66,7 +44,7 @@ def precisions_of(factors: Floats) -> Floats:
 
 @kernel(fast=True)
 def fill(
-    rows: Rows,
+    missing: Gaps | None,
     picks: Ints,
     count: int,
     precision: Floats,
@@ -79,18 +57,20 @@ def fill(
     Without `sums`, `values` are the rows' log densities, and become those of the observed columns.
     With them, `values` are the rows' shares, by which conditional covariances are added.
     """
-    patterns, gaps, most = rows.patterns, rows.gaps, rows.gaps.shape[1]
+    if missing is None:
+        return
+    patterns, gaps, most = missing.patterns, missing.columns, missing.columns.shape[1]
     factor, means = np.zeros((most, most)), np.zeros((most, LANES))
     pulls = np.zeros((len(precision), LANES))
     corrections, owed = np.zeros(most), np.zeros(most)  # for the first so many gaps
-    start = last = depth = 0
+    start = last = depth = ZERO
     while start < count:
         pattern, lane, stop = patterns[picks[start]], start % LANES, start + 1
         while stop < count and stop % LANES and patterns[picks[stop]] == pattern:
             stop += 1
         if lane == 0:
             _pull(tile, start, precision, pulls)
-        q, common = int(gaps[pattern, 0]), 0
+        q, common = int(gaps[pattern, 0]), ZERO
         while common < min(q, depth) and gaps[pattern, common + 1] == gaps[last, common + 1]:
             common += 1
         _add_covariance(factor, gaps, last, common, depth, owed, sums)
@@ -107,10 +87,10 @@ def fill(
             values[t] += correction
         owed[q] += share
         start, last, depth = stop, pattern, q
-    _add_covariance(factor, gaps, last, 0, depth, owed, sums)
+    _add_covariance(factor, gaps, last, ZERO, depth, owed, sums)
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def _pull(tile: Floats, start: int, precision: Floats, pulls: Floats) -> None:
     """Zero the gaps of `LANES` rows, and find P · row in the columns that had any."""
     d, pitch = len(precision), tile.shape[1]
@@ -127,7 +107,7 @@ def _pull(tile: Floats, start: int, precision: Floats, pulls: Floats) -> None:
             store(pulls, i * LANES, total)
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def _solve(factor: Floats, gaps: Positions, pattern: int, pulls: Floats, means: Floats) -> None:
     """Set each lane of `means` to −Wᵀ · W times its pulls in the pattern's columns."""
     q = int(gaps[pattern, 0])
@@ -143,7 +123,7 @@ def _solve(factor: Floats, gaps: Positions, pattern: int, pulls: Floats, means: 
         store(means, b * LANES, total)
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def _extend(factor: Floats, precision: Floats, gaps: Positions, pattern: int, r: int) -> None:
     """Make row r of W from the rows above it, by Gram-Schmidt in the metric of the precision."""
     column = gaps[pattern, r + 1]
@@ -163,7 +143,7 @@ def _extend(factor: Floats, precision: Floats, gaps: Positions, pattern: int, r:
         factor[r, b] *= scale
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def _add_covariance(
     factor: Floats, gaps: Positions, pattern: int, kept: int, depth: int, owed: Floats, sums: Floats
 ) -> None:

@@ -13,8 +13,8 @@ from clusterctl.core.jit import kernel
 from clusterctl.core.mixture.components import Components
 from clusterctl.core.mixture.em.densities import densities_of
 from clusterctl.core.mixture.em.expectation import PerRow, Summary, expect
-from clusterctl.core.mixture.em.gaps import Rows
 from clusterctl.core.mixture.em.maximisation import Family, maximise, moments_of
+from clusterctl.core.mixture.em.rows import Rows
 
 ROUNDING = 1e-8  # of the tolerance: a gain so small that the run is at a fixed point
 HORIZON = 100.0  # iterations for which a gain that does not shrink is expected to last
@@ -93,15 +93,17 @@ def iterate(
     """Iterate on rows that are at hand, without returning to Python between passes."""
     while not is_over(state.convergence, stopping):
         trial = maximise(state.extrapolated, family, axes)
-        state = step(state, trial, expect(rows, densities_of(trial), out), stopping)
+        summary = expect(rows, densities_of(trial, family.domain), out)
+        state = step(state, trial, summary, stopping)
     return state
 
 
-@kernel
+@kernel(inner=True)
 def _extrapolate(now: Components, before: Components, momentum: float) -> Components:
     """The moments carried on in their direction, except those that would shrink by half."""
     k, height, d = now.matrices.shape
     sizes, means, matrices = now.sizes.copy(), now.means.copy(), now.matrices.copy()
+    shares = now.shares.copy()
     for j in range(k):
         steady = before.sizes[j] < 1.5 * sizes[j]
         for i in range(d):
@@ -114,4 +116,7 @@ def _extrapolate(now: Components, before: Components, momentum: float) -> Compon
             for a in range(height):
                 for b in range(d):
                     matrices[j, a, b] += momentum * (matrices[j, a, b] - before.matrices[j, a, b])
-    return Components(sizes, means, matrices)
+            for level in range(shares.shape[1]):
+                change = momentum * (shares[j, level] - before.shares[j, level])
+                shares[j, level] += max(change, -shares[j, level] / 2)
+    return Components(sizes, means, matrices, shares)

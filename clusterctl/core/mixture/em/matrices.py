@@ -5,6 +5,7 @@ a strip that stays in cache. Each costs d³ / 6.
 """
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from clusterctl.core.jit import kernel
 from clusterctl.core.jit.lanes import LANES, load, store
 
 ROUNDING = 1e-15
+ZERO = cast(int, np.int64(0))  # as an argument, a literal 0 would compile its callee once more
 
 
 @kernel(fast=True)
@@ -29,7 +31,7 @@ def cholesky(matrix: Floats) -> bool:
             for a in range(top + lane + 1):
                 strip[a, lane] = matrix[top + lane, a]
         for a in range(top):
-            _substitute(matrix, a, 0, strip)
+            _substitute(matrix, a, ZERO, strip)
         for a in range(top, bottom):
             rest, least = matrix[a, a], ROUNDING * abs(matrix[a, a])
             for b in range(a):
@@ -40,7 +42,7 @@ def cholesky(matrix: Floats) -> bool:
                 matrix[a, b] = 0.0
             definite &= rest > least
             matrix[a, a] = math.sqrt(max(rest, least))
-            _substitute(matrix, a, 0, strip)
+            _substitute(matrix, a, ZERO, strip)
     return definite
 
 
@@ -67,7 +69,7 @@ def exceeds(matrix: Floats, variances: Floats) -> bool:
     return cholesky(margin)
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def _substitute(lower: Floats, a: int, first: int, strip: Floats) -> None:
     """Solve for row `a` of the strip. Its rows from `first` are solved, and those before are 0."""
     rest = load(strip, a * LANES)

@@ -11,7 +11,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.jit import kernel
-from clusterctl.core.mixture.components import Components
+from clusterctl.core.mixture.components import Components, Domain
 from clusterctl.core.mixture.em.axes import WIDE, diagonalise, seen_from, sweep
 from clusterctl.core.mixture.em.matrices import exceeds
 from clusterctl.core.mixture.em.variances import EQUAL, IDENTITY, VARYING, constrain
@@ -31,13 +31,16 @@ class Family(NamedTuple):
     orientation: int
     floor: Floats  # d variances
     units: Floats  # d: columns are divided by these while axes are found
+    domain: Domain
 
     @classmethod
-    def of(cls, shape: str, floor: Floats) -> "Family":
+    def of(cls, shape: str, floor: Floats, domain: Domain = Domain()) -> "Family":
         """Where the shape allows it, units make the floor round, and so the same on every axis."""
-        units = np.sqrt(np.full(len(floor), floor.max()) if shape in WHEN_RESCALED else floor)
+        units = np.sqrt(
+            np.full(len(floor), floor.max(initial=0)) if shape in WHEN_RESCALED else floor
+        )
         volume, form, orientation = ("IEV".index(letter) for letter in shape)
-        return cls(volume, form, orientation, floor, units)
+        return cls(volume, form, orientation, floor, units, domain)
 
     def blank_axes(self, k: int) -> Floats:
         """Room for the axes of k components, which `maximise` keeps up to date."""
@@ -49,28 +52,48 @@ class Family(NamedTuple):
 def moments_of(sums: Components, about: Components) -> Components:
     """Sizes, means and scatters, from sums about some components' means."""
     k, height, d = sums.matrices.shape
-    sizes, means, scatters, total = np.zeros(k), about.means.copy(), about.matrices.copy(), 0.0
+    sizes, means, scatters, total = np.zeros(k), about.means.copy(), about.matrices.copy(), EMPTY
+    shares = np.zeros((k, about.shares.shape[1]))
     for j in range(k):
         total += sums.sizes[j]
     for j in range(k):
         size = sizes[j] = max(sums.sizes[j], EMPTY * total)
+        for level in range(shares.shape[1]):
+            shares[j, level] = sums.shares[j, level] / size
         for b in range(d if size > EMPTY * total else 0):
             shift = sums.means[j, b] / size
             means[j, b] += shift
             for a in range(height):
                 other = shift if height == 1 else sums.means[j, a] / size
                 scatters[j, a, b] = sums.matrices[j, a, b] / size - shift * other
-    return Components(sizes, means, scatters)
+    return Components(sizes, means, scatters, shares)
 
 
 @kernel
 def maximise(moments: Components, family: Family, axes: Floats) -> Components:
     """The most likely components of the family. It starts from the axes, unless they are blank."""
     covariances = _covariances(moments.sizes, moments.matrices, family, axes)
-    return Components(moments.sizes, moments.means, covariances)
+    return Components(
+        moments.sizes, moments.means, covariances, _shares(moments.shares, family.domain)
+    )
 
 
-@kernel
+@kernel(inner=True)
+def _shares(seen: Floats, domain: Domain) -> Floats:
+    """Each category's shares among the rows that have it, and none under the floor."""
+    shares = seen.copy()
+    for j in range(len(seen)):
+        for c in range(len(domain.edges) - 1):
+            total = 0.0
+            for level in range(domain.edges[c], domain.edges[c + 1]):
+                shares[j, level] = max(seen[j, level], domain.least_share)
+                total += shares[j, level]
+            for level in range(domain.edges[c], domain.edges[c + 1]):
+                shares[j, level] /= total
+    return shares
+
+
+@kernel(inner=True)
 def _covariances(sizes: Floats, matrices: Floats, family: Family, axes: Floats) -> Floats:
     covariances, (k, _, d) = matrices.copy(), matrices.shape
     spreads, floors = np.zeros((k, d)), np.zeros((k, d))
@@ -79,7 +102,10 @@ def _covariances(sizes: Floats, matrices: Floats, family: Family, axes: Floats) 
             for i in range(d):
                 spreads[j, i], floors[j, i] = matrices[j, 0, i], family.floor[i]
         constrain(family.volume, family.form, sizes, spreads, floors)
-        return spreads.reshape(k, 1, d)
+        for j in range(k):
+            for i in range(d):
+                covariances[j, 0, i] = spreads[j, i]
+        return covariances
 
     # Full and tied covariances that clear the floor need no axes.
     plain = family.volume == family.form == family.orientation
@@ -99,7 +125,7 @@ def _covariances(sizes: Floats, matrices: Floats, family: Family, axes: Floats) 
     return covariances
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def _orient(
     scatters: Floats, family: Family, sizes: Floats, axes: Floats, spreads: Floats, floors: Floats
 ) -> None:
@@ -141,7 +167,7 @@ def _orient(
                     scatters[j, a, b] += length * axes[j * own, i, b]
 
 
-@kernel
+@kernel(inner=True)
 def _fill_if_blank(axes: Floats) -> bool:
     """Lay blank axes along the columns, and say whether they were blank."""
     for i in range(axes.shape[2]):
@@ -153,7 +179,7 @@ def _fill_if_blank(axes: Floats) -> bool:
     return True
 
 
-@kernel
+@kernel(inner=True)
 def _in_units(matrices: Floats, units: Floats) -> Floats:
     k, _, d = matrices.shape
     scatters = np.zeros((k, d, d))
@@ -164,7 +190,7 @@ def _in_units(matrices: Floats, units: Floats) -> Floats:
     return scatters
 
 
-@kernel
+@kernel(inner=True)
 def _pooled(scatters: Floats, sizes: Floats) -> Floats:
     k, d, _ = scatters.shape
     pooled, total = np.zeros((1, d, d)), 0.0
@@ -177,7 +203,15 @@ def _pooled(scatters: Floats, sizes: Floats) -> Floats:
     return pooled
 
 
-@kernel
+@kernel(inner=True)
+def _exceeds(scatter: Floats, variance: float) -> bool:
+    variances = np.zeros(len(scatter))
+    for i in range(len(scatter)):
+        variances[i] = variance
+    return exceeds(scatter, variances)
+
+
+@kernel(inner=True)
 def _clears_floor(scatter: Floats) -> bool:
     """Whether a scatter, in units of the floor, needs no clipping.
 
@@ -185,14 +219,14 @@ def _clears_floor(scatter: Floats) -> bool:
     adding the floor comes to the same, and is done here.
     """
     d = len(scatter)
-    if exceeds(scatter, np.ones(d)):
+    if _exceeds(scatter, 1.0):
         return True
     slight = d > WIDE
     for i in range(d):
         slight &= scatter[i, i] * SLIGHT > 1
-    if not slight or exceeds(scatter, np.full(d, SLIGHT)):
+    if not slight or _exceeds(scatter, SLIGHT):
         return False
-    if not exceeds(scatter, np.full(d, -0.5)):  # momentum can overshoot a singular scatter
+    if not _exceeds(scatter, -0.5):  # momentum can overshoot a singular scatter
         return False
     for i in range(d):
         scatter[i, i] += 1.0

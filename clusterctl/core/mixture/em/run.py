@@ -8,12 +8,11 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from clusterctl.core.arrays import Floats
+from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.blocks import Block, Blocks, MemoryBlocks
-from clusterctl.core.mixture.components import Components
+from clusterctl.core.mixture.components import Components, Domain
 from clusterctl.core.mixture.em.densities import Densities, densities_of
 from clusterctl.core.mixture.em.expectation import NO_ROWS, Summary, expect
-from clusterctl.core.mixture.em.gaps import Rows, by_pattern
 from clusterctl.core.mixture.em.iteration import (
     Convergence,
     EmState,
@@ -23,6 +22,7 @@ from clusterctl.core.mixture.em.iteration import (
     step,
 )
 from clusterctl.core.mixture.em.maximisation import Family, maximise
+from clusterctl.core.mixture.em.rows import Rows, by_pattern
 from clusterctl.core.mixture.shapes import along_columns, parameter_count, simplest_name
 from clusterctl.core.threads import in_parallel
 
@@ -44,9 +44,9 @@ class Run:
     state: EmState
 
     @classmethod
-    def at(cls, start: Components, shape: str, floor: Floats) -> "Run":
+    def at(cls, start: Components, shape: str, floor: Floats, domain: Domain = Domain()) -> "Run":
         """A run whose first trial is the M-step of the moments in `start`."""
-        family = Family.of(simplest_name(shape, *start.means.shape), floor)
+        family = Family.of(simplest_name(shape, *start.means.shape), floor, domain)
         start = start.recast(along_columns(shape))
         state = EmState(start, start, start, start.sizes)
         return Run(shape, family, start, family.blank_axes(start.k), state)
@@ -57,7 +57,10 @@ class Run:
 
     @property
     def parameters(self) -> int:
-        return parameter_count(self.shape, *self.start.means.shape)
+        """The free parameters. Noise has two, as in mclust: its weight and its volume."""
+        domain, (k, d) = self.family.domain, self.start.means.shape
+        shares: int = self.start.shares.shape[1] - len(domain.edges) + 1
+        return parameter_count(self.shape, k, d) + self.k * shares + 2 * (domain.weight > 0)
 
     @property
     def convergence(self) -> Convergence:
@@ -77,14 +80,15 @@ class Run:
     def trial(self) -> Trial:
         """What the next pass should score."""
         components = maximise(self.state.extrapolated, self.family, self.axes)
-        return components, densities_of(components), 0.0
+        return components, densities_of(components, self.family.domain), 0.0
 
     def on(self, sample: Block, stopping: Stopping) -> Self:
         """The run when it is over, on rows that are at hand."""
         run = replace(self, axes=self.axes.copy())
-        if sample.rows.shape[1] > THREADED:
+        if self.start.means.shape[1] > THREADED:
             return converge(blocks_of(sample), run, stopping)
-        state = iterate(rows_of(sample), run.state, run.family, run.axes, stopping, NO_ROWS)
+        rows = rows_of(sample, self.family.domain.edges)
+        state = iterate(rows, run.state, run.family, run.axes, stopping, NO_ROWS)
         return replace(run, state=state)
 
 
@@ -94,7 +98,10 @@ R = TypeVar("R", bound=Run)
 def advance(blocks: Blocks, runs: Sequence[R], stopping: Stopping) -> list[R]:
     """The runs after one pass over the blocks."""
     trials = list(in_parallel(lambda run: run.trial(), runs))
-    summaries = blocks.total(partial(_summarise, [densities for _, densities, _ in trials]))
+    summarise = partial(
+        _summarise, [densities for _, densities, _ in trials], runs[0].family.domain.edges
+    )
+    summaries = blocks.total(summarise)
     advanced = []
     for run, (components, densities, penalty), summary in zip(runs, trials, summaries, strict=True):
         summary = summary._replace(log_likelihood=summary.log_likelihood - penalty)
@@ -128,16 +135,16 @@ def blocks_of(sample: Block) -> Blocks:
     return pieces
 
 
-def rows_of(block: Block) -> Rows:
+def rows_of(block: Block, edges: Ints) -> Rows:
     """The block as the kernels take it."""
-    rows: Rows | None = block.scratch.get("by pattern")
+    rows: Rows | None = block.scratch.get(name := f"by pattern {edges.tolist()}")
     if rows is None:
-        rows = block.scratch["by pattern"] = by_pattern(block.rows, block.weights)[0]
+        rows = block.scratch[name] = by_pattern(block.rows, block.weights, edges)[0]
     return rows
 
 
-def _summarise(densities: Sequence[Densities], block: Block) -> list[Summary]:
-    rows = rows_of(block)
+def _summarise(densities: Sequence[Densities], edges: Ints, block: Block) -> list[Summary]:
+    rows = rows_of(block, edges)
     return [expect(rows, each, NO_ROWS) for each in densities]
 
 
@@ -157,6 +164,7 @@ def _forecast(state: EmState, before: Components, densities: Densities) -> Conve
         means = np.einsum("kab,kb->ka", factors, moved.means)
         scatters = factors[:, ::-stride] @ moved.matrices @ factors.mT * math.sqrt(stride)
     squares = np.square(means).sum(axis=1) + np.square(scatters).sum(axis=(1, 2)) / 2
+    squares += (moved.shares**2 / state.components.shares).sum(axis=1)
     gain = 2 * float(sizes @ squares + (moved.sizes**2 / sizes).sum())
     remaining = gain * (now.iterations + 10) if gain < now.gain else math.inf
     return now._replace(remaining=min(now.remaining, remaining))

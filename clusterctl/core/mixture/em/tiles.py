@@ -12,6 +12,7 @@ import numpy as np
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
 from clusterctl.core.jit.lanes import LANES, Lanes, larger, load, spread, store
+from clusterctl.core.mixture.em.rows import Positions
 
 TILE = 256
 PITCH = TILE + 8  # from column to column: a power of two would put them in the same cache sets
@@ -21,7 +22,7 @@ LOWEST = -1e300  # the log density of a row so far out that its distance overflo
 NEGLIGIBLE = 5e-17  # a share that adding to 1 would lose
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def exponentiate(shares: Floats, count: int) -> None:
     """Turn k rows of logs into shares of their peak; put the peaks and totals in two rows more.
 
@@ -59,7 +60,7 @@ def logarithm(x: float) -> float:
     return float(np.int32(exponent) * math.log(2) + 2 * s * series)
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def centre(columns: Floats, picks: Ints, count: int, means: Floats, tile: Floats) -> None:
     """Fill the tile with the rows at the first `count` ascending picks, less the mean."""
     first = max(picks[0], 0)  # known not to be negative, so indexing needs no check
@@ -74,7 +75,7 @@ def centre(columns: Floats, picks: Ints, count: int, means: Floats, tile: Floats
                 tile[i, t] = columns[i, picks[t]] - mean
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def subtract_distances(
     columns: Floats,
     first: int,
@@ -92,7 +93,7 @@ def subtract_distances(
             store(logs, t, load(logs, t) - 0.5 * z * z)
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def whiten(
     columns: Floats,
     first: int,
@@ -127,7 +128,7 @@ def _whitened(factor: Floats, a: int, strip: Floats) -> Lanes:
     return z
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def subtract_diagonal_distances(
     columns: Floats,
     first: int,
@@ -147,7 +148,36 @@ def subtract_diagonal_distances(
             logs[t] -= absent if gappy and math.isnan(z) else 0.5 * z * z
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
+def subtract_ranges(columns: Floats, first: int, count: int, ranges: Floats, logs: Floats) -> None:
+    """Subtract the log range of each number that a row has: the density of uniform noise."""
+    for i in range(len(columns)):
+        for t in range(count):
+            logs[t] -= 0.0 if math.isnan(columns[i, max(first, 0) + t]) else ranges[i]
+
+
+@kernel(inner=True)
+def start_logs(levels: Positions, constant: float, log_shares: Floats, logs: Floats) -> None:
+    """Set each row's log to the constant, plus the log share of each of its levels."""
+    for t in range(len(levels)):
+        logs[t] = constant
+    for t in range(len(levels) if levels.shape[1] else 0):
+        total = constant
+        for c in range(levels.shape[1]):
+            total += log_shares[levels[t, c]]
+        logs[t] = total
+
+
+@kernel(inner=True)
+def add_levels(levels: Positions, picks: Ints, count: int, shares: Floats, sums: Floats) -> None:
+    """Add each picked row's share to the sums of its levels."""
+    for t in range(count if levels.shape[1] else 0):
+        row, share = np.uint64(picks[t]), shares[t]
+        for c in range(levels.shape[1]):
+            sums[levels[row, c]] += share
+
+
+@kernel(fast=True, inner=True)
 def add_products(tile: Floats, count: int, shares: Floats, work: Floats, sums: Floats) -> None:
     """Add share · row · rowᵀ of every row to the lower triangle of the padded sums."""
     for i in range(0, len(sums), 3):
@@ -167,14 +197,14 @@ def add_products(tile: Floats, count: int, shares: Floats, work: Floats, sums: F
             _add_three(sums, i + 2, j, c0, c1, c2)
 
 
-@kernel
+@kernel(inner=True)
 def _add_three(sums: Floats, i: int, j: int, x: float, y: float, z: float) -> None:
     sums[i, j] += x
     sums[i, j + 1] += y
     sums[i, j + 2] += z
 
 
-@kernel(fast=True)
+@kernel(fast=True, inner=True)
 def add_diagonal_products(
     tile: Floats, count: int, shares: Floats, factors: Floats, sums: Floats, gappy: bool
 ) -> None:

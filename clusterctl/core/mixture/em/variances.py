@@ -16,7 +16,7 @@ SETTLED = 1e-8
 ROUNDS = 100
 
 
-@kernel
+@kernel(inner=True)
 def constrain(volume: int, form: int, sizes: Floats, spreads: Floats, floors: Floats) -> None:
     """Apply the first two letters of a shape's name."""
     k, d = spreads.shape
@@ -36,7 +36,7 @@ def constrain(volume: int, form: int, sizes: Floats, spreads: Floats, floors: Fl
         _share_shape(sizes, spreads, floors, ROUNDS if volume == VARYING else 0)
 
 
-@kernel
+@kernel(inner=True)
 def _share_shape(sizes: Floats, spreads: Floats, floors: Floats, rounds: int) -> None:
     """Variances are volume[j] · profile[i], found in turns. With no rounds, volumes are equal."""
     k, d = spreads.shape
@@ -69,7 +69,7 @@ def _share_shape(sizes: Floats, spreads: Floats, floors: Floats, rounds: int) ->
             spreads[j, i] = volumes[j] * profile[i]
 
 
-@kernel
+@kernel(inner=True)
 def _share_volume(sizes: Floats, spreads: Floats, floors: Floats) -> None:
     """Each component's spreads are divided by its excess volume, until the floors agree."""
     k, d = spreads.shape

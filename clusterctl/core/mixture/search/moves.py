@@ -6,7 +6,7 @@ from typing import NamedTuple
 from numpy.random import Generator
 
 from clusterctl.core.mixture.components import Components
-from clusterctl.core.mixture.em.run import rows_of
+from clusterctl.core.mixture.em.densities import densities_of
 from clusterctl.core.mixture.search import split_merge
 from clusterctl.core.mixture.search.trials import RankedFit, Trials
 from clusterctl.core.mixture.search.tuning import TUNING
@@ -31,8 +31,9 @@ def merge(trials: Trials, fit: RankedFit, rng: Generator) -> Components:
 
 def insert(trials: Trials, fit: RankedFit, rng: Generator) -> Components:
     """Add a component where the rows are badly explained."""
-    moments, floor = fit.run.state.moments, trials.problem.floor
-    return split_merge.insert(moments, floor, rows_of(trials.sample), rng)
+    state, problem = fit.run.state, trials.problem
+    densities = densities_of(state.components, problem.domain._replace(weight=0.0))
+    return split_merge.insert(state.moments, densities, problem.rows, rng)
 
 
 def split_and_merge(trials: Trials, fit: RankedFit, rng: Generator) -> Components:

@@ -5,12 +5,13 @@ from numpy.random import Generator
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.mixture.components import Components
-from clusterctl.core.mixture.em.densities import densities_of
+from clusterctl.core.mixture.em.densities import Densities
 from clusterctl.core.mixture.em.expectation import PerRow, expect
-from clusterctl.core.mixture.em.gaps import Rows
+from clusterctl.core.mixture.em.rows import Rows
 from clusterctl.core.mixture.floor import Floor
 
 APART = 0.8  # deviations from a split component's mean to each half's, as for a cut Gaussian
+TINY = 1e-300
 NEIGHBOURS = 8  # the components with which each one may merge
 
 
@@ -18,22 +19,27 @@ def split(components: Components, k: int, floor: Floor, rng: Generator) -> Compo
     """Halve components, likelier the large and wide, until there are k."""
     while (lacking := k - components.k) > 0:
         variances = (components.variances + floor.variances) / floor.scale**2
-        errors = np.log(components.sizes * variances.sum(axis=1))
+        impurity = np.abs(components.shares * (1 - components.shares)).sum(axis=1)
+        errors = np.log(components.sizes * (variances.sum(axis=1) + impurity + TINY))
         order = np.argsort(-errors - rng.gumbel(size=components.k))
         halves = _halves(components.take(order[:lacking]), floor, rng)
         components = components.take(order[lacking:]).joined(halves)
     return components
 
 
-def insert(components: Components, floor: Floor, rows: Rows, rng: Generator) -> Components:
-    """Add a small component at a row that is drawn by how badly the mixture explains it."""
-    n, components = len(rows.weights), components.widened(floor.variances)
+def insert(components: Components, densities: Densities, rows: Rows, rng: Generator) -> Components:
+    """Move a tenth of a component to a row that is drawn by how badly the densities explain it."""
+    n = len(rows.weights)
     out = PerRow(np.empty(n, int), np.empty(n), np.empty((n, 0)))
-    expect(rows, densities_of(components), out)
+    expect(rows, densities, out)
     row = np.where(rows.weights > 0, rng.gumbel(size=n) - out.log_densities, -np.inf).argmax()
-    like, values = components.take(out.labels[[row]]), rows.columns[:, row]
-    means = np.where(np.isnan(values), like.means, values)
-    return components.joined(like._replace(sizes=like.sizes / 10, means=means))
+    grown = components.take(np.append(np.arange(components.k), out.labels[row]))
+    grown.sizes[[out.labels[row], -1]] *= [0.9, 0.1]
+    np.copyto(grown.means[-1], rows.columns[:, row], where=~np.isnan(rows.columns[:, row]))
+    grown.shares[-1] = (
+        grown.shares[-1] + np.isin(np.arange(grown.shares.shape[1]), rows.levels[row])
+    ) / 2
+    return grown
 
 
 def merge(components: Components, k: int, floor: Floor) -> Components:
@@ -63,25 +69,29 @@ def entropies(components: Components, floor: Floor) -> Floats:
     else:
         guard = 1 + 1e-12 * np.eye(len(floor.variances))  # rounding can swallow the floor
         logs = np.linalg.slogdet(components.widened(floor.variances).matrices * guard)[1]
-    return logs / 2
+    shares = components.shares.clip(TINY)
+    return np.asarray(logs / 2 - (shares * np.log(shares)).sum(axis=1))
 
 
 def _halves(whole: Components, floor: Floor, rng: Generator) -> Components:
-    """Each component cut in two, across a random long direction."""
+    """Each component cut in two, across a random long direction and a random tilt of its shares."""
     direction = rng.standard_normal(whole.means.shape) / floor.scale
     for _ in range(rng.integers(4)):  # each power turns it towards the longest axis
         direction = _times(whole, direction, floor) / floor.scale**2
-        direction /= np.abs(direction * floor.scale).max(axis=1, keepdims=True)
+        direction /= np.abs(direction * floor.scale).max(axis=1, keepdims=True, initial=TINY)
     offsets = _times(whole, direction, floor)
-    offsets *= APART / np.sqrt((offsets * direction).sum(axis=1, keepdims=True))
+    offsets *= APART / np.sqrt((offsets * direction).sum(axis=1, keepdims=True) + TINY)
     sizes, matrices = whole.sizes / 2, whole.matrices - whole.outer(offsets)
-    first = Components(sizes, whole.means + offsets, matrices)
-    return first.joined(Components(sizes, whole.means - offsets, matrices))
+    tilts = rng.uniform(-APART, APART, whole.shares.shape) * np.minimum(
+        whole.shares, 1 - whole.shares
+    )
+    first = Components(sizes, whole.means + offsets, matrices, whole.shares + tilts)
+    return first.joined(Components(sizes, whole.means - offsets, matrices, whole.shares - tilts))
 
 
 def _neighbours(components: Components, floor: Floor) -> tuple[Ints, Ints]:
     """The pairs in which one is among the other's nearest."""
-    means = (components.means - floor.centre) / floor.scale
+    means = np.hstack([floor.standardised(components.means), components.shares])
     squares = np.square(means).sum(axis=1) - 2 * np.einsum("ad,bd->ab", means, means)
     near = np.argsort(np.argsort(squares, axis=1), axis=1) <= NEIGHBOURS
     first, second = np.nonzero(near | near.T)
@@ -92,7 +102,9 @@ def _unions(first: Components, second: Components) -> Components:
     sizes, step = first.sizes + second.sizes, second.means - first.means
     share = (second.sizes / sizes)[:, None]
     widening = second.matrices - first.matrices + (1 - share[:, None]) * first.outer(step)
-    return Components(sizes, first.means + share * step, first.matrices + share[:, None] * widening)
+    matrices = first.matrices + share[:, None] * widening
+    shares = first.shares + share * (second.shares - first.shares)
+    return Components(sizes, first.means + share * step, matrices, shares)
 
 
 def _times(components: Components, vectors: Floats, floor: Floor) -> Floats:

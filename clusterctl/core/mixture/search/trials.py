@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterctl.core.arrays import Bools
-from clusterctl.core.mixture.em.run import Run, rows_of
+from clusterctl.core.mixture.em.run import Run
 from clusterctl.core.mixture.problem import Problem
 from clusterctl.core.mixture.search.split_merge import entropies
-from clusterctl.core.mixture.search.tuning import Effort
+from clusterctl.core.mixture.search.tuning import TUNING, Effort
 from clusterctl.core.mixture.support import Key
 
 Cost = Callable[[Run], float]  # on the scale of −2 log L; lower is better
@@ -45,9 +45,10 @@ class Trials:
     def __init__(self, problem: Problem, cost: Cost, strict: bool) -> None:
         self.problem, self.cost, self.strict = problem, cost, strict
         self.sample = problem.samples[0]
-        rows, (count, width) = rows_of(self.sample), self.sample.rows.shape
-        gappy = np.count_nonzero(rows.gaps[rows.patterns, 0])
-        self.pass_work = float(count + 2 * gappy + 20 * width) * (width + 6) ** 2  # per component
+        (d, count), gaps = problem.rows.columns.shape, problem.rows.gaps
+        gappy = 0 if gaps is None else np.count_nonzero(gaps.columns[gaps.patterns, 0])
+        self.pass_work = float(count + 2 * gappy + 20 * d) * (d + 6) ** 2  # for each component
+        self.pass_work += TUNING.level_work * problem.rows.levels.size
         self.passes: list[int] = []  # of one component; threads may append in any order
 
     def run(self, run: Run, effort: Effort, rival: float = -math.inf) -> Run:

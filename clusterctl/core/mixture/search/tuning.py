@@ -25,6 +25,7 @@ class Tuning:
     least_work: float = 2e10  # for seeding, and again for improving
     earned_work: float = 1e4  # more for each row and cluster: a larger table takes longer anyway
     most_work: float = 4e10
+    level_work: float = 25  # of a category's cell, in each component
     light_work: float = 6e4  # of a pass, under which threads only contend for the interpreter
 
     # Improve
