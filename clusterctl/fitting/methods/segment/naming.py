@@ -23,7 +23,8 @@ def described(result: Result, settings: SegmentSettings) -> tuple[Profile, Study
     profiling = ProfileSettings(**{name: v for name, v in asdict(settings).items() if name != "k"})
     kept = dict(training.previous.names) if training.previous else {}
     asked = reported or settings.outcome or settings.value
-    if dataset.rows > PROFILED_ROWS and not (asked or dataset.features.embeddings):
+    is_large = dataset.rows > PROFILED_ROWS or training.table.remote
+    if is_large and not (asked or dataset.features.embeddings):
         return _from_sample(result, profiling, kept), None
     # An embedding's own numbers mean nothing to a reader, so the other columns describe it.
     columns = () if dataset.features.embeddings else dataset.features.columns
