@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from clusterctl.core.anomalies import fences
 from clusterctl.core.arrays import Bools, Floats, Ints
@@ -63,10 +64,12 @@ def digest_of(
     missing_share: Floats,
     labels: Ints | None = None,
     indicated: Callable[[Floats], Floats] = np.asarray,
+    fenced: Callable[[int, Floats], ArrayLike] = lambda column, values: fences(values),
 ) -> Digest:
     """The digest of these rows. Of a large table, quantiles and tail shapes come from a sample.
 
     `indicated` turns any category codes into 0/1 columns, whose means are the shares of the values.
+    `fenced` gives the fences of a column's values.
     """
     stats, sizes = blocks.total(partial(_stats_and_sizes, model, labels, indicated))
     sample = blocks.sample(max(SAMPLE_CELLS // blocks.width, 10_000), seed=0).rows
@@ -86,7 +89,7 @@ def digest_of(
         missing_share=missing_share,
         kurtosis=tails[:, 0],
         commonest_share=tails[:, 1],
-        fences=np.array([fences(column[~np.isnan(column)]) for column in sample.T]),
+        fences=np.array([fenced(at, x[~np.isnan(x)]) for at, x in enumerate(sample.T)]),
     )
 
 

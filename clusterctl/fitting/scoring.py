@@ -3,12 +3,35 @@
 import numpy as np
 
 from clusterctl.core import anomalies
-from clusterctl.core.arrays import Columns, Floats
+from clusterctl.core.arrays import Columns, Floats, Ints
+from clusterctl.core.digest import Digest, digest_of
 from clusterctl.core.model import Model
-from clusterctl.features.encoders import Category, Embedding, Encoder, Words
+from clusterctl.features.dataset import Dataset
+from clusterctl.features.encoders import Category, Embedding, Encoder, Number, Words
 from clusterctl.files.models import SavedModel
 
+LOWEST_LOGGED = -1 + 1e-9
 MOST_LEVELS_TRIED = 10  # the commonest of a category
+
+
+def training_digest(model: Model, dataset: Dataset, labels: Ints | None) -> Digest:
+    """What the model is to remember of its training rows."""
+    features = dataset.features
+    numbers = {
+        features.spans[e.column].start: e
+        for e in features.encoders
+        if isinstance(e, Number) and not e.shape
+    }
+
+    def fenced(at: int, values: Floats) -> Floats:
+        """Found in the file's units, since a logarithm or a power draws a wrong value inwards."""
+        if (number := numbers.get(at)) is None:
+            return np.array(anomalies.fences(values))
+        ends = np.array(anomalies.fences(number.decode(values[:, None])[:, 0]))
+        return number.encode(ends.clip(LOWEST_LOGGED) if number.log else ends)[:, 0]
+
+    gaps = dataset.missing_share
+    return digest_of(model, dataset.blocks, gaps, labels, features.indicated, fenced)
 
 
 def assessed(saved: SavedModel[Model], rows: Floats, rate: float) -> Columns:

@@ -9,7 +9,7 @@ import pytest
 import clusterctl
 from clusterctl.core.anomalies import fences
 from clusterctl.files.read import tables
-from clusterctl.fitting.scoring import scores
+from clusterctl.fitting.scoring import scores, training_digest
 
 FITS = {
     "kmeans": lambda table, **more: clusterctl.fit_kmeans(
@@ -88,3 +88,11 @@ def test_the_command_appends_the_reason(cli):
     cli("kmeans", "-k", 2, "-m", "m.json", stdin=table.to_csv(index=False))
     rows = cli("score", "m.json", "--explain", stdin="x0,x1,x2\n0,0,0\n0,0,40\n").rows
     assert [row["cluster_reason"] for row in rows] == ["", "x2"]
+
+
+def test_a_logarithm_does_not_hide_an_impossible_value():
+    table = table_of(2000, 25).assign(age=np.random.default_rng(1).uniform(18, 80, 2000))
+    table.loc[0, "age"] = 130
+    result = FITS["kmeans"](table, log="age", scale="none")
+    digest = training_digest(result.model, result.training.dataset, None)
+    assert scored(replace(result.saved, digest=digest), table)["_reason"][0].startswith("age")
