@@ -20,6 +20,7 @@ def metric_needs(
     row_bytes: int,
     cell_bytes: int,
     carried: tuple[str, ...] = (),
+    time: str | None = None,
 ) -> Needs:
     """The needs of a method that holds every row. A given `distance` is in the file's units."""
     geographic, matrix = settings.metric == "haversine", settings.metric == "precomputed"
@@ -35,6 +36,8 @@ def metric_needs(
         )
     return Needs(
         geographic=geographic,
+        matrix=matrix,
+        time=time,
         carried=carried,
         row_bytes=row_bytes,
         cell_bytes=cell_bytes,

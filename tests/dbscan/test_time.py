@@ -49,3 +49,29 @@ def test_noise_is_assigned_only_within_the_window():
 def test_incomplete_settings_are_refused(settings):
     with pytest.raises(UsageError, match="--within"):
         DbscanSettings(**settings)
+
+
+EVENTS = """when,lat,lon
+2024-03-01T22:00:00Z,51.5007,-0.1246
+2024-03-02T01:00:00+01:00,51.5010,-0.1240
+2024-03-02T02:00:01Z,51.5008,-0.1243
+,51.5008,-0.1243
+2024-03-09T21:30:00Z,51.5007,-0.1245
+2024-03-09T21:31:00Z,51.5011,-0.1241
+2024-03-09T21:32:00Z,51.5011,-0.1241
+"""
+BURSTS = "dbscan", "--metric", "haversine", "--eps", "150m", "--min-samples", 2, "--time", "when"
+
+
+def test_the_command_reads_timestamps_and_its_model_predicts(cli):
+    run = cli(*BURSTS, "--within", "2h", "-m", "m.json", stdin=EVENTS)
+    assert run.column("cluster", str).tolist() == ["1", "1", "-1", "", "0", "0", "0"]
+    again = cli("predict", "m.json", stdin=EVENTS)
+    assert (again.column("cluster", str) == run.column("cluster", str)).all()
+
+
+def test_a_duration_has_a_unit_for_times_and_none_for_numbers(cli):
+    assert "needs a unit" in cli(*BURSTS, "--within", 2, stdin=EVENTS, status=1).err
+    numbers = "when,lat,lon\n1,5,5\n3,5,5\n9,5,5\n"
+    assert "7200" in cli(*BURSTS, "--within", "2h", stdin=numbers, status=1).err
+    assert cli(*BURSTS, "--within", 2, stdin=numbers).column("cluster").tolist() == [0, 0, -1]

@@ -17,6 +17,7 @@ def dbscan(settings: DbscanSettings, pictures: DbscanPictures, options: Options)
     $ clusterctl dbscan moons.csv --plot moons.png -o labelled.csv
     $ clusterctl dbscan moons.csv --plot curve.png --plot-kind k-distance -o labelled.csv
     $ clusterctl dbscan stops.csv --metric haversine --eps 150m --min-samples 10 -m stops.json
+    $ clusterctl dbscan quakes.csv --metric haversine --eps 20km --time time --within 2d
     """
     from clusterctl.cli.running import run
     from clusterctl.fitting.methods.dbscan import DbscanMethod

@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING
 
 from clusterctl.core.arrays import Ints
 from clusterctl.core.dbscan import DbscanFit, fit_dbscan
+from clusterctl.core.spatial.embedding import DAY
+from clusterctl.errors import DataError, UsageError
+from clusterctl.features.encoders import Date
+from clusterctl.features.features import Features
 from clusterctl.features.plan import Needs
 from clusterctl.fitting.metric import (
     distance_unit,
@@ -16,7 +20,7 @@ from clusterctl.fitting.metric import (
 )
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training
-from clusterctl.settings.dbscan import DbscanPictures, DbscanSettings
+from clusterctl.settings.dbscan import DbscanPictures, DbscanSettings, as_seconds
 from clusterctl.settings.jobs import Options
 from clusterctl.settings.metric import as_length
 
@@ -36,10 +40,18 @@ class DbscanMethod(Method):
     appends = ("", "_core")
 
     def needs(self, options: Options) -> Needs:
-        return metric_needs(self.settings, options, self.settings.eps, row_bytes=60, cell_bytes=80)
+        settings = self.settings
+        if settings.within is not None and settings.time is None:
+            raise UsageError("--within needs --time, to name the column of times")
+        if settings.time and self.pictures.plot_kind == "k-distance":
+            raise UsageError("--plot-kind k-distance is of places alone: drop --time and --within")
+        return metric_needs(
+            settings, options, settings.eps, row_bytes=60, cell_bytes=80, time=settings.time
+        )
 
     def fit(self, training: Training) -> Result:
         settings, (rows, weights) = self.settings, rows_to_measure(training, self.settings)
+        dated = settings.time is not None and _is_dated(training, settings)
         fit = fit_dbscan(rows, settings, weights=weights, progress=training.progress)
         aligned = training.align(fit.model)
         model, labels = aligned.model, aligned.renumber(fit.labels)
@@ -55,6 +67,7 @@ class DbscanMethod(Method):
             aligned=aligned,
             settings=chosen,
             columns={"": labels, "_core": fit.core},
+            times=rows[:, -1] * DAY if dated else None,
             facts={
                 "eps": model.eps,
                 "min_samples": fit.min_samples,
@@ -75,6 +88,21 @@ class DbscanMethod(Method):
         title = f"DBSCAN: eps {chosen.eps}, min-samples {chosen.min_samples}"
         if self.pictures.plot_kind == "clusters":
             rows, names = training.dataset.blocks.gather().rows, training.features
+            if chosen.time and training.needs.geographic:  # a map has no axis for time
+                rows, names = rows[:, :2], Features(names.encoders[:2])
             return clusters(rows, labels, names, title=title, geographic=training.needs.geographic)
         unit = distance_unit(chosen, training.scaling)
         return k_distance_curve(fit.k_distances(), fit.model.eps, fit.min_samples, unit, title)
+
+
+def _is_dated(training: Training, settings: DbscanSettings) -> bool:
+    """Whether the time column holds dates. Bare numbers could be seconds, days or years."""
+    dated = isinstance(training.features.encoders[-1], Date)
+    if dated and not isinstance(settings.within, str) and settings.within:
+        raise DataError(f"column {settings.time!r} holds times, so --within needs a unit, as in 2h")
+    if not dated and isinstance(settings.within, str):
+        raise DataError(
+            f"column {settings.time!r} holds plain numbers: give --within as a number in their"
+            f" units, such as {as_seconds(settings.within):g} if they are seconds"
+        )
+    return dated

@@ -61,6 +61,7 @@ class DendrogramMethod(Method):
         result = Result(
             training=training,
             fit=fit,
+            settings=settings,
             facts=facts,
             warnings=[*fit.warnings, *[SHIFTED] * bool(shifted)],
             picture=partial(self._picture, training, fit),

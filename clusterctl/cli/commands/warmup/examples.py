@@ -19,6 +19,7 @@ from clusterctl.settings.writing import Writing
 EXAMPLES = (
     (
         "fit-gmm narrow.csv -k 3 -m gmm.json --plot gmm.png",
+        "fit-gmm gaps.csv -k 3",
         "fit-gmm gaps.csv -k 3 --bayesian",
         "select-k narrow.csv -k 2..3 --criterion silhouette --stability 2",
         "impute gmm.json gaps.csv",
@@ -35,11 +36,14 @@ EXAMPLES = (
         "hdbscan narrow.csv -k 2 --assign-noise --tree tree.csv",
         "proba hdbscan.json gaps.csv",
         "hdbscan wide.csv",
+        "leiden wide.csv -m leiden.json --plot map.png",
+        "predict leiden.json wide.csv",
+        "leiden many.csv",
         "dbscan narrow.csv --assign-noise -m dbscan.json",
         "dendrogram narrow.csv --plot ward.png",
         "dendrogram wide.csv -k 3",
         "dendrogram narrow.csv -k 3 --linkage genie",
-        "dendrogram narrow.csv -k 3 --linkage average",
+        "dendrogram longer.csv --height 3 --linkage average",
         "dendrogram narrow.csv -k 3 --linkage centroid",
         "dendrogram narrow.csv -k 3 --linkage divisive",
         "evaluate narrow.csv --cluster-column group --truth group",
@@ -50,21 +54,30 @@ EXAMPLES = (
 
 def run_examples(variables: dict[str, str]) -> None:
     """Run every command, with these added to its environment."""
+    done: list[str] = []
     with tempfile.TemporaryDirectory() as folder:
-        _write_table(Path(folder, "narrow.csv"), 300, 2)
-        _write_table(Path(folder, "gaps.csv"), 300, 2, missing=0.02)
-        _write_table(Path(folder, "wide.csv"), 300, 130)
-        _write_table(Path(folder, "long.csv"), 40_000, 8)
-        screen.progress("compiling", 0, None)
-        list(in_parallel(partial(_run, folder, os.environ | variables), EXAMPLES))
+        write_tables(Path(folder))
+        list(in_parallel(partial(_run, folder, os.environ | variables, done), EXAMPLES))
 
 
-def _run(folder: str, environment: dict[str, str], lines: tuple[str, ...]) -> None:
+def write_tables(folder: Path) -> None:
+    """The tables that the commands read."""
+    _write_table(folder / "narrow.csv", 300, 2)
+    _write_table(folder / "longer.csv", 600, 2)
+    _write_table(folder / "many.csv", 30_000, 24)
+    _write_table(folder / "gaps.csv", 300, 2, missing=0.02)
+    _write_table(folder / "wide.csv", 300, 130)
+    _write_table(folder / "long.csv", 40_000, 8)
+
+
+def _run(folder: str, environment: dict[str, str], done: list[str], lines: tuple[str, ...]) -> None:
     for line in lines:
+        screen.progress("compiling", len(done), sum(map(len, EXAMPLES)))
         words = [sys.executable, "-m", "clusterctl", *line.split()]
-        done = subprocess.run(words, cwd=folder, env=environment, capture_output=True, text=True)
-        if done.returncode:
-            raise ClusterctlError(f"clusterctl {line} failed: {done.stderr.strip()}")
+        run = subprocess.run(words, cwd=folder, env=environment, capture_output=True, text=True)
+        if run.returncode:
+            raise ClusterctlError(f"clusterctl {line} failed: {run.stderr.strip()}")
+        done.append(line)
 
 
 def _write_table(path: Path, count: int, width: int, missing: float = 0.0) -> None:
