@@ -8,6 +8,7 @@ from clusterctl.core.arrays import Columns
 from clusterctl.core.hdbscan.export import tree_table
 from clusterctl.core.hdbscan.fit import MIN_SAMPLES, HdbscanFit, fit_hdbscan
 from clusterctl.core.hdbscan.model import Hdbscan
+from clusterctl.errors import UsageError
 from clusterctl.features.plan import Needs
 from clusterctl.fitting.metric import distance_unit, metric_needs, rows_to_measure, steps_note
 from clusterctl.fitting.result import Method, Result
@@ -30,6 +31,8 @@ class HdbscanMethod(Method):
 
     def needs(self, options: Options) -> Needs:
         distance = self.settings.merge_distance
+        if self.settings.metric == "precomputed" and self.outputs.plot_kind == "spanning":
+            raise UsageError("--plot-kind spanning needs the rows behind the distances")
         return metric_needs(self.settings, options, distance, row_bytes=160, cell_bytes=60)
 
     def fit(self, training: Training) -> Result:
