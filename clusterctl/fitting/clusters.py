@@ -30,7 +30,7 @@ def cluster_table(result: Result) -> Columns:
     if names:
         table["cluster_name"] = np.array(list(map(names.get, clusters.tolist())), object)
     table |= {"size": sizes} | ({"weight": weights} if training.options.weighting.weights else {})
-    return table | _extents(result, members) | _times(result)
+    return table | _extents(result, members) | _times(result, members)
 
 
 def _extents(result: Result, members: Members) -> Columns:
@@ -42,7 +42,8 @@ def _extents(result: Result, members: Members) -> Columns:
         metric = Metric(settings.metric, settings.p)
     if metric.name == "precomputed":
         return {}
-    scaling, measured = training.scaling, features.width - len(features.levels)
+    timed = bool(training.needs.time)  # then the last feature is the time
+    scaling, measured = training.scaling, features.width - len(features.levels) - timed
 
     def points(rows: Floats) -> Floats:
         """The rows where the fit measured them. Codes of categories have no distance."""
@@ -67,8 +68,9 @@ def _extents(result: Result, members: Members) -> Columns:
     radii = reduce(np.fmax, training.dataset.blocks.each(reach))
     if geographic:
         x, y, z = centers.T
-        means = np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]).T
-    table = {f"center_{name}": cells for name, cells in features.one_hot.decode(means).items()}
+        means[:, :2] = np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]).T
+    decoded = list(features.one_hot.decode(means).items())
+    table = {f"center_{name}": cells for name, cells in decoded[: -timed or None]}
     radii = radii if metric.by_column else metric.restore(radii**2)
     return table | {"radius_km" if geographic else "radius": radii}
 
@@ -109,17 +111,15 @@ def _extremes(pick: np.ufunc, values: Floats, places: Ints, count: int) -> Float
     return found
 
 
-def _times(result: Result) -> Columns:
-    """Each cluster's first and last time, in ISO 8601 and UTC."""
-    if result.times is None:
+def _times(result: Result, members: Members) -> Columns:
+    """Each cluster's first and last time: in ISO 8601 and UTC, unless they are plain numbers."""
+    if not result.training.needs.time:
         return {}
-    inside = result.usable_labels != NOISE
-    places = np.searchsorted(result.clusters, result.usable_labels[inside])
-    spans = [
-        _extremes(pick, result.times[inside], places, len(result.clusters))
-        for pick in (np.fmin, np.fmax)
-    ]
-    times = np.rint(np.array(spans) * 1000).astype("datetime64[ms]")
-    unit: Any = "s" if (times == times.astype("datetime64[s]")).all() else "ms"
-    first, last = np.datetime_as_string(times, unit, "UTC")
+    rows, _, places = members(result.training.dataset.blocks.gather())
+    values = rows[:, -1] if result.times is None else result.times[result.usable_labels != NOISE]
+    first, last = (_extremes(f, values, places, len(result.clusters)) for f in (np.fmin, np.fmax))
+    if result.times is not None:
+        times = np.rint(np.array([first, last]) * 1000).astype("datetime64[ms]")
+        unit: Any = "s" if (times == times.astype("datetime64[s]")).all() else "ms"
+        first, last = np.datetime_as_string(times, unit, "UTC")
     return {"first_time": first, "last_time": last}

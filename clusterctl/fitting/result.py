@@ -11,11 +11,11 @@ import numpy as np
 
 from clusterctl.core.alignment import Alignment
 from clusterctl.core.arrays import NOISE, Columns, Floats, Ints
-from clusterctl.core.digest import digest_of
 from clusterctl.core.model import Model
 from clusterctl.errors import UsageError
 from clusterctl.features.plan import Needs
 from clusterctl.files.models import SavedModel, named, save_model
+from clusterctl.fitting.scoring import training_digest
 from clusterctl.fitting.training import Aligned, Training
 from clusterctl.settings.jobs import Options
 from clusterctl.settings.options import Settings
@@ -130,6 +130,7 @@ class Result:
         shared = {
             "categorical": options.choosing.categorical,
             "ordinal": options.choosing.ordinal,
+            "transform": options.choosing.transform,
             "log": options.choosing.log,
             "missing": options.choosing.missing,
             "na": options.reading.na,
@@ -143,13 +144,11 @@ class Result:
             columns=dataset.features.columns,
             parameters=model,
             fit=self.record,
-            features=dataset.features,
+            features=self.training.saved_features,
             settings=self.settings.record() | shared,
             next_cluster=max(int(model.clusters.max(initial=NOISE)) + 1, unused),
             names=self.cluster_names,
-            digest=digest_of(
-                model, dataset.blocks, dataset.missing_share, known, dataset.features.indicated
-            ),
+            digest=training_digest(model, dataset, known),
         )
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -100,6 +100,28 @@ def test_places_get_points_outlines_and_a_radius_on_the_globe(run):
         assert reach < 150
 
 
+@pytest.mark.parametrize("metric", [ON_THE_GLOBE, ("--eps", 1)])
+@pytest.mark.parametrize(
+    ("times", "within", "spans"),
+    [
+        (
+            ["2024-03-01T01:00:00.25+01:00", "2024-03-01T00:30:00Z", "2025-01-01T00:00:00Z"],
+            "2h",
+            ["2024-03-01T00:00:00.250Z", "2024-03-01T00:30:00.000Z"],
+        ),
+        ([7.5, 9, 500], 2, [7.5, 9]),
+    ],
+)
+def test_a_burst_has_its_first_and_last_time(run, metric, times, within, spans):
+    pd.DataFrame({"at": times, "lat": [0, 0.5, 0], "lon": 3.0}).to_csv("t.csv", index=False)
+    words = "-c", "lat,lon", "--time", "at", "--within", within, "--min-samples", 2
+    run("dbscan", "t.csv", *metric, *words, "-o", "rows.csv", "--clusters", "c.json")
+    (found,) = json.loads(Path("c.json").read_text())
+    assert [found.pop("first_time"), found.pop("last_time")] == spans
+    radius = 27.7988 if metric == ON_THE_GLOBE else 0.25
+    assert list(found.values()) == pytest.approx([0, 2, 0.25, 3, radius], rel=1e-4)
+
+
 def test_groups_share_one_table_and_one_collection(run):
     frame = scattered(np.random.default_rng(1))
     frame.assign(day=frame.index % 2).to_csv("t.csv", index=False)
