@@ -15,6 +15,7 @@ from clusterctl.errors import DataError
 
 DONORS = 16
 ROWS_PER_DONOR = 10
+FEWEST_ROWS = 5  # behind a typical row, so that a model does not hold a lone real one
 ITERATIONS = 5
 
 
@@ -39,7 +40,9 @@ class Donors:
         rows = np.where(np.isnan(sample[fullest]), middle, sample[fullest])
         for _ in range(ITERATIONS):
             nearest = _nearest(sample / spread, rows / spread)
-            rows = np.array([_medians(sample[nearest == at], middle) for at in np.unique(nearest)])
+            sizes = np.bincount(nearest)
+            kept = np.flatnonzero(sizes >= min(FEWEST_ROWS, sizes.max()))
+            rows = np.array([_medians(sample[nearest == at], middle) for at in kept])
         return cls(tuple(map(tuple, rows.tolist())), tuple(spread.tolist()))
 
     def fill(self, rows: Floats) -> Floats:

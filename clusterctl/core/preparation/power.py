@@ -86,18 +86,6 @@ class Power:
         )
 
 
-class Axis(str):
-    """A transformed column's formula, from which a picture can mark an axis in the file's units."""
-
-    column: str
-    power: Power
-
-    def __new__(cls, column: str, power: Power) -> "Axis":
-        axis = super().__new__(cls, power.formula(column))
-        axis.column, axis.power = column, power
-        return axis
-
-
 def straightening(column: Floats) -> Power | None:
     """The transformation that brings a plainly skewed column nearest to one Gaussian."""
     values = present(column)

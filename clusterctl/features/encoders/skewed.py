@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.preparation.bands import Bands
-from clusterctl.core.preparation.power import Axis, Power
+from clusterctl.core.preparation.power import Power
 from clusterctl.errors import DataError
 from clusterctl.features.encoders.numbers import Number
 from clusterctl.features.encoders.words import Category
@@ -22,7 +22,7 @@ class Straightened(Number, frozen=True, kw_only=True):
 
     @property
     def captions(self) -> tuple[str, ...]:
-        return (Axis(self.column, self.power),)
+        return (self.power.formula(self.column),)
 
     def encode(self, values: Floats) -> Floats:
         return self.power.apply(values)[:, None]

@@ -29,6 +29,7 @@ READINGS = {
     "fowlkes_mallows": "mean of precision and recall over pairs: 0 to 1",
     "accuracy": "under the best matching of clusters to classes",
 }
+AFRESH = "as chosen here: for those of the fit and their treatment, add --features-from MODEL"
 SET_ASIDE = {
     "noise": "noise",
     "unlabelled": "with no cluster",
@@ -44,6 +45,7 @@ def report(evaluation: Evaluation) -> Report:
     basis = {
         "columns": training.features.columns if training else (),
         "log": training.features.log if training else (),
+        "transformed": tuple(e.column for e in training.features.transformed) if training else (),
         "scale": training.scaling.method if training else "none",
         "metric": metric.name,
         **({"p": metric.p} if metric.p else {}),
@@ -82,6 +84,8 @@ def picture(evaluation: Evaluation) -> "Figure":
 
 def _note(evaluation: Evaluation, name: str) -> str:
     found, reason = evaluation.silhouette, evaluation.indices.undefined.get(name)
+    if name == "columns" and evaluation.training and not evaluation.training.previous:
+        return AFRESH
     if name in ("silhouette", "dbcv") and found and found.sampled and not reason:
         return f"from a stratified sample of {found.rows:,} rows"
     return f"undefined: {reason}" if reason else ""
@@ -113,6 +117,8 @@ def _confusion(evaluation: Evaluation) -> dict[str, Any] | None:
 def _page(evaluation: Evaluation, details: dict[str, Any]) -> Iterator[Part]:
     if training := evaluation.training:
         yield from about_features(training.features, training.scaling, training.dataset.left_out)
+        if note := _note(evaluation, "columns"):
+            yield f"The features are {note}."
         metric = evaluation.metric
         yield f"Metric: {metric.name}{f', p = {metric.p:g}' if metric.p else ''}."
     counts = evaluation.counts

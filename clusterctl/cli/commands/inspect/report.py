@@ -35,7 +35,7 @@ def _sizes(saved: SavedModel[Model]) -> list[tuple[str, Any]]:
 
 def _single_report(saved: SavedModel[Model], record: Any) -> Report:
     """The model's clusters, with its features, fit and settings around them on a terminal."""
-    model, names, digest = saved.parameters, saved.features.one_hot.names, saved.digest
+    model, names, digest = saved.parameters, saved.features.one_hot.captions, saved.digest
     brief = _sizes(saved)
     if saved.names:
         brief.insert(1, ("name", [saved.names.get(each) for each in model.clusters.tolist()]))
@@ -45,10 +45,11 @@ def _single_report(saved: SavedModel[Model], record: Any) -> Report:
         if values.ndim == 1:
             brief.append((title, values.tolist()))
         else:
-            spread_out += zip(
-                (f"{title}_{name}" for name in names), values.T.tolist(), strict=False
-            )
-            tables.append(by_column(title, saved.features.shown(values), model.clusters))
+            # Only centres, which come first, can be put back into the units of the file.
+            plain = dict(zip(names, values.T.tolist(), strict=False))
+            shown = plain if tables else saved.features.shown(values)
+            spread_out += [(f"{title}_{name}", cells) for name, cells in shown.items()]
+            tables.append(by_column(title, shown, model.clusters))
     gaps = dict(zip(saved.features.names, digest.missing_share, strict=True))
     missing = [
         gaps.get(name, gaps.get(each.column, 0))
