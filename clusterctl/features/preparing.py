@@ -30,17 +30,21 @@ def transformed(features: Features, blocks: Blocks, needs: Needs) -> Features:
         return features
     sample = representative(blocks)
     new: list[Encoder] = []
-    if needs.latent and features.width > 1:  # classes cannot be told apart by one category
-        found = {at: bands for at in plain if (bands := Bands.of(sample[:, at]))}
-        new += [Banded.of(plain.pop(at), bands) for at, bands in found.items()]
+    banding = needs.latent and features.width > 1  # one category cannot tell classes apart
+    for at in list(plain) if banding else ():
+        if bands := Bands.of(sample[:, at]):
+            new.append(Banded.of(plain.pop(at), bands))
     if needs.gaps:
         from clusterctl.core.preparation.skew import choose_powers
 
         powers = choose_powers(sample[:, list(plain)], needs.k)
     else:
         powers = [straightening(sample[:, at]) for at in plain]
-    for number, power in zip(plain.values(), powers, strict=True):
-        new += [Straightened(column=number.column, na=number.na, power=power)] if power else []
+    for (at, number), power in zip(plain.items(), powers, strict=True):
+        if power and banding and (bands := Bands.of(sample[:, at], skewed=True)):
+            new.append(Banded.of(number, bands))
+        elif power:
+            new.append(Straightened(column=number.column, na=number.na, power=power))
     return features.having(new)
 
 

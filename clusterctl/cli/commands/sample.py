@@ -16,7 +16,7 @@ BATCH_CELLS = 2**19
 def sample(settings: SampleSettings, options: Options) -> None:
     """Draw new rows from a saved mixture, each with the cluster that it came from.
 
-    The rows are in the units of the training file, so --log is undone.
+    The rows are in the units of the training file, so --log and --transform are undone.
 
     $ clusterctl sample model.json --rows 10000 --seed 7 -o synthetic.csv
     """
@@ -37,7 +37,7 @@ def sample(settings: SampleSettings, options: Options) -> None:
     def batches() -> Iterator[Columns]:
         for done in range(0, settings.rows or 1, size):
             rows, clusters = model.sample(min(size, settings.rows - done), random)
-            columns = features.decode(rows)
+            columns = features.decode(rows, random)
             yield columns | {labelling.column: clusters}
 
     preview = previewing(labelling.output)

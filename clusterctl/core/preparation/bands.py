@@ -15,9 +15,9 @@ from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.preparation.sample import present, skewness, step_of
 from clusterctl.errors import DataError
 
-HEAP, HEAP_ROWS = 0.05, 20  # the share and the number of rows that a heap needs
-TOWERING = 5  # times as many rows as a typical value has
-COARSE = 0.1  # the share of the commonest value, in a count
+HEAP, HEAP_ROWS = 0.04, 20  # the share and the number of rows of a value that gets its own band
+TOWERING = 5  # times as many rows as a typical value has, for which half of those are enough
+COARSE = 0.1  # the share of the commonest value, from which no curve could help
 SKEWED = 0.25
 QUANTILES = (1 / 6, 2 / 6, 3 / 6, 4 / 6, 5 / 6, 0.95)  # of the rows that are not in heaps
 BAND_ROWS = 10
@@ -40,17 +40,21 @@ class Bands:
             raise DataError("bands must ascend")
 
     @classmethod
-    def of(cls, column: Floats) -> "Bands | None":
-        """The bands of a column that has a heap, or that is a skewed count."""
+    def of(cls, column: Floats, *, skewed: bool = False) -> "Bands | None":
+        """The bands of a column with a heap: one that stands alone, or any if it is `skewed`.
+
+        A coarse column is also judged by its own skewness.
+        """
         values = np.sort(present(column))
         distinct, counts = np.unique(values, return_counts=True)
-        heaps = counts >= max(HEAP * len(values), HEAP_ROWS)
-        if len(distinct) < 3 or not heaps.any():
+        if len(distinct) < 3:
             return None
         others = np.delete(counts, counts.argmax())
         towering = counts.max() >= TOWERING * np.median(np.repeat(others, others))
-        skewed = abs(skewness(values)) > max(SKEWED, 3 * math.sqrt(6 / len(values)))
-        if not (towering or (skewed and counts.max() >= COARSE * len(values))):
+        heaps = counts >= max(HEAP * len(values), HEAP_ROWS) / (1 + towering)
+        if counts.max() >= COARSE * len(values):
+            skewed |= abs(skewness(values)) > max(SKEWED, 3 * math.sqrt(6 / len(values)))
+        if not (heaps.any() and (towering or skewed)):
             return None
         pieces = np.split(values, _starts(counts, heaps))
         rest = values[np.repeat(~heaps, counts)]

@@ -17,7 +17,8 @@ EXPONENTS = (0.0, 0.1, 0.2, 0.25, 0.33, 0.5)
 OFFSETS = (0.001, 0.01, 0.03, 0.1, 0.3, 1.0)  # of the origin from the edge, in median distances
 LEAST_GAIN = 0.01  # of log-likelihood for each row: about that of a skewness of 0.35
 SKEWED = 1.0  # the skewness from which a column is straightened for a distance
-HEAP = 0.05  # of the rows, at the edge
+REPEATED = 0.005  # of the rows, at the edge
+POSITIVE = 0.95  # of the rows, for an origin at 0 to be tried
 LARGEST_LOG = 340.0  # keeps the square of any result finite
 
 
@@ -101,10 +102,10 @@ def candidates(values: Floats) -> list[Power]:
     distances = np.abs(values - edge)
     median = float(np.median(distances[distances > 0]))
     # An origin close to a repeated value would set it far from all the others.
-    least = max(step_of(values) / 2, 0.1 * median * ((distances == 0).mean() >= HEAP))
+    least = max(step_of(values) / 2, 0.1 * median * ((distances == 0).sum() > 1 + REPEATED * len(values)))
     offsets = sorted({max(share * median, least) for share in OFFSETS})
     origins = [(_rounded(edge - sign * offset, offset), edge) for offset in offsets]
-    if (values > 0).mean() > 1 - HEAP and (smallest := float(values[values > 0].min())) >= least:
+    if (values > 0).mean() > POSITIVE and (smallest := float(values[values > 0].min())) >= least:
         origins.insert(0, (0.0, smallest))
     return [
         Power(exponent, origin, edge)

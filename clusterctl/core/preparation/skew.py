@@ -18,14 +18,13 @@ from clusterctl.core.preparation.power import (
     Power,
     candidates,
     likeliest,
-    straightening,
 )
 from clusterctl.core.preparation.sample import present, skewness, step_of
 from clusterctl.errors import FitError
 from clusterctl.settings.mixture import MixtureSettings
 
 ROWS, FEWEST_ROWS = 2000, 30
-FEWEST_VALUES = 10
+FEW_VALUES = 10
 KS = (1, 2, 3, 4, 6, 9, 13)  # of the pilot, until two in a row are no better
 NARROW = 10  # columns, up to which its groups have full covariances
 SKEWED = 0.5  # the skewness from which a column with negative values is tried
@@ -74,12 +73,13 @@ def _first_guess(values: Floats) -> Power | None:
     if len(values) < FEWEST_ROWS:
         return None
     amount = 0 <= 2 * values.min() < values.max()  # a log hardly bends a narrower range
-    if not (amount or abs(skewness(values)) > SKEWED) or len(np.unique(values)) < FEWEST_VALUES:
+    if not (amount or abs(skewness(values)) > SKEWED) or len(np.unique(values)) < FEW_VALUES:
         return None
-    if power := straightening(values):
-        return power
-    logs = [power for power in candidates(values) if not power.exponent]
-    return logs[0] if logs[0].origin == 0 else logs[-1]
+    powers, skew = candidates(values), skewness(values)
+    if amount and skew > -SKEWED:  # a shift would be fitted to the groups, and not to their tails
+        powers = [power for power in powers if not power.origin] or powers
+    best = likeliest(values, powers, np.ones((len(values), 1))) if abs(skew) > SKEWED else None
+    return best or [power for power in powers if not power.exponent][-1]
 
 
 def _dequantised(rows: Floats, columns: list[int]) -> Floats:

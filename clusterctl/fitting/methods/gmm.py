@@ -16,7 +16,13 @@ from clusterctl.errors import DataError
 from clusterctl.features.plan import Needs
 from clusterctl.fitting.continuing import CLEARLY_BETTER, STARTED_AFRESH
 from clusterctl.fitting.result import Method, Result
-from clusterctl.fitting.starts import continued_model, is_model, starting_centres, starting_model
+from clusterctl.fitting.starts import (
+    continued_model,
+    is_model,
+    starting_centres,
+    starting_features,
+    starting_model,
+)
 from clusterctl.fitting.training import Aligned, Training
 from clusterctl.settings.jobs import Options
 from clusterctl.settings.mixture import STARTS, MixtureOutputs, MixtureSettings
@@ -43,10 +49,22 @@ class MixtureMethod(Method):
         truth, start = self.outputs.truth, self.settings.init
         centres = start not in (None, *STARTS) and not is_model(str(start))  # which are numbers
         latent = not centres or bool(options.choosing.categorical)
-        return Needs(gaps=True, latent=latent, carried=(truth,) if truth else (), auto_scale=False)
+        k = self.settings.k
+        return Needs(
+            gaps=True,
+            latent=latent,
+            carried=(truth,) if truth else (),
+            auto_scale=False,
+            auto_transform=start is None,
+            k=k if isinstance(k, int) and not self.settings.bayesian else None,
+            start=starting_features(start),
+        )
 
     def fit(self, training: Training) -> Result:
         settings, outputs = self.settings, self.outputs
+        plain = settings.covariance is None and settings.init is None and not settings.chooses
+        if plain and training.options.choosing.categorical and training.features.levels:
+            settings = replace(settings, covariance="diag")  # as latent classes assume of the rest
         traced = outputs.trace is not None or outputs.plot_kind in ("steps", "convergence")
         run = partial(
             fit_gmm,
@@ -107,9 +125,15 @@ def scores_record(scores: Scores) -> dict[str, Any]:
     return {name: getattr(scores, name) for name in (*names, "iterations", "converged")}
 
 
+def in_file_units(scores: Scores, training: Training, present: Floats) -> Scores:
+    """The scores of the file's own values, with the Jacobians of scaling and transformations."""
+    scores = scores.unscaled(training.scaling, present)
+    return replace(scores, log_likelihood=scores.log_likelihood + training.log_jacobian)
+
+
 def facts_of(training: Training, fit: MixtureFit) -> dict[str, Any]:
     """The `fit` of the model file and the summary, in the units of the file."""
-    scores = fit.scores.unscaled(training.scaling, fit.present)
+    scores = in_file_units(fit.scores, training, fit.present)
     record = scores_record(scores)
     if training.options.weighting.weights:
         record["weight"] = scores.weight
@@ -139,7 +163,7 @@ def warnings_of(
     if fit.flattens_at is not None:
         yield (
             f"there is no clear k: {criterion} was still improving at the end of the range."
-            f" The curve flattens at about k = {fit.flattens_at}. Skewed amounts often need --log"
+            f" The curve flattens at about k = {fit.flattens_at}"
         )
 
 
@@ -156,7 +180,8 @@ class _History:
     def steps(self) -> list[Step]:
         """The start and every iteration."""
         scaling, fit = self.training.scaling, self.fit
-        shift = fit.scores.unscaled(scaling, fit.present).log_likelihood - fit.scores.log_likelihood
+        scores = in_file_units(fit.scores, self.training, fit.present)
+        shift = scores.log_likelihood - fit.scores.log_likelihood
         numbers = self.aligned.renumber(fit.model.clusters)
         return [
             Step(

@@ -4,12 +4,13 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
+from clusterctl.core.arrays import Floats
 from clusterctl.core.mixture.result import MixtureCandidate
 from clusterctl.core.mixture.shapes import in_words
 from clusterctl.core.selection.mixtures import select_k
 from clusterctl.errors import UsageError
 from clusterctl.features.plan import Needs
-from clusterctl.fitting.methods.gmm import facts_of, scores_record, warnings_of
+from clusterctl.fitting.methods.gmm import facts_of, in_file_units, scores_record, warnings_of
 from clusterctl.fitting.result import Method, Report, Result
 from clusterctl.fitting.training import Training
 from clusterctl.settings.jobs import Options
@@ -40,7 +41,9 @@ class SelectionMethod(Method):
             raise UsageError("--reg needs --method gmm")
         if self.outputs.print_k and options.reporting.json:
             raise UsageError("--print-k writes a bare number: leave out --json")
-        return Needs(gaps=mixtures, latent=mixtures, auto_scale=not mixtures)
+        if not mixtures:
+            return Needs()
+        return Needs(gaps=True, latent=True, auto_scale=False, auto_transform=True)
 
     def fit(self, training: Training) -> Result:
         return (self._mixtures if self.settings.method == "gmm" else self._kmeans)(training)
@@ -55,7 +58,7 @@ class SelectionMethod(Method):
             progress=training.progress,
         )
         fit, criterion = selection.best, selection.criterion
-        candidates = [each.unscaled(training.scaling, fit.present) for each in selection.candidates]
+        candidates = [_in_file_units(each, training, fit.present) for each in selection.candidates]
         records = [
             scores_record(each.scores)
             | {name.replace("-", "_"): value for name, value in each.measures.items()}
@@ -136,6 +139,16 @@ def _sizes(shares: list[float], noise: bool) -> str:
     held = listed([f"{share:.0%}" if share >= 0.01 else "under 1%" for share in shares], 10)
     rest = f", and {max(1 - sum(shares), 0):.1%} are noise" * noise
     return f"Its clusters hold {held} of the rows{rest}."
+
+
+def _in_file_units(
+    candidate: MixtureCandidate, training: Training, present: Floats
+) -> MixtureCandidate:
+    scores = in_file_units(candidate.scores, training, present)
+    measures = dict(candidate.measures)
+    if "cv" in measures:
+        measures["cv"] += (scores.log_likelihood - candidate.scores.log_likelihood) / scores.weight
+    return replace(candidate, scores=scores, measures=measures)
 
 
 def _named(criterion: str) -> str:
