@@ -17,7 +17,9 @@ def test_disk_and_dask_give_the_rows_of_memory(cli, tmp_path, options):
 
 
 def test_kmeans_stands_in_where_density_cannot_hold_the_rows(cli, tmp_path):
-    frame_of(make_moons(2000, noise=0.06, random_state=0)[0]).to_csv(tmp_path / "t.csv", index=False)
+    frame_of(make_moons(2000, noise=0.06, random_state=0)[0]).to_csv(
+        tmp_path / "t.csv", index=False
+    )
     run = cli("segment", "t.csv", "--scheduler", "local", "--summary", "s.json")
     assert "k-means was used" in run.err
     assert json.loads((tmp_path / "s.json").read_text())["method"] == "kmeans"

@@ -102,7 +102,9 @@ def candidates(values: Floats) -> list[Power]:
     distances = np.abs(values - edge)
     median = float(np.median(distances[distances > 0]))
     # An origin close to a repeated value would set it far from all the others.
-    least = max(step_of(values) / 2, 0.1 * median * ((distances == 0).sum() > 1 + REPEATED * len(values)))
+    least = max(
+        step_of(values) / 2, 0.1 * median * ((distances == 0).sum() > 1 + REPEATED * len(values))
+    )
     offsets = sorted({max(share * median, least) for share in OFFSETS})
     origins = [(_rounded(edge - sign * offset, offset), edge) for offset in offsets]
     if (values > 0).mean() > POSITIVE and (smallest := float(values[values > 0].min())) >= least:
