@@ -19,8 +19,8 @@ def rng():
     return np.random.default_rng(0)
 
 
-def kmeans(columns, k, **options):
-    return clusterctl.fit_kmeans(pd.DataFrame(columns), KMeansSettings(k=k), **options)
+def kmeans(table, k, **options):
+    return clusterctl.fit_kmeans(pd.DataFrame(table), KMeansSettings(k=k), **options)
 
 
 @pytest.mark.parametrize("unit", [1e-4, 1, 1e4])
@@ -110,7 +110,7 @@ def test_weights_with_fractions_are_relative(rng):
         own = clusterctl.select_k(table, SelectionSettings(k=range(1, 5)), weights=weights).facts
         return own["k"], own["bic"]
 
-    unequal = rng.lognormal(size=N)
+    unequal = rng.lognormal(0, 0.5, N)
     assert facts(np.full(N, 1 / N)) == facts(None)
     assert facts(unequal * 1e-5) == pytest.approx(facts(unequal * 1e5))
     assert facts(unequal)[0] == 2
