@@ -37,7 +37,7 @@ def run(method: Method, options: Options, finish: Callable[[Result], None] = del
     with opened(options, appends, previous and previous.features, places=needs.geographic) as table:
         training = Training(table, options, needs, screen.progress)
         screen.warn(*training.warnings)
-        finish(method.fit(training))
+        finish(method.checked_fit(training))
 
 
 def _run_groups(method: Method, options: Options) -> None:

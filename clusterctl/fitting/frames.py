@@ -48,7 +48,7 @@ def fit_frame(
     )
     table = table_of(frame, na=options.reading.na, extra=beside)
     training = Training(table, options, method.needs(options), progress)
-    result = method.fit(training)
+    result = method.checked_fit(training)
     return replace(result, warnings=[*table.warnings, *training.warnings, *result.warnings])
 
 

@@ -15,6 +15,7 @@ from clusterctl.core.model import Model
 from clusterctl.errors import UsageError
 from clusterctl.features.plan import Needs
 from clusterctl.files.models import SavedModel, named, save_model
+from clusterctl.fitting.dominance import dominance_warnings
 from clusterctl.fitting.scoring import training_digest
 from clusterctl.fitting.training import Aligned, Training
 from clusterctl.settings.jobs import Options
@@ -177,3 +178,10 @@ class Method(ABC):
     @abstractmethod
     def fit(self, training: Training) -> Result:
         """The fit. It writes and prints nothing."""
+
+    def checked_fit(self, training: Training) -> Result:
+        """The fit, with a warning if its labels are the work of one column or of long tails."""
+        result = self.fit(training)
+        if not self.appends or result.overview:
+            return result
+        return replace(result, warnings=[*result.warnings, *dominance_warnings(result)])
