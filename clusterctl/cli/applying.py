@@ -98,7 +98,7 @@ def _apply_to_groups(
 
     check_grouped(options)
     models, first = grouped.models, grouped.groups[0].model
-    stand_in = labeller(first, np.zeros((1, first.features.width)))
+    stand_in = labeller(first, np.ones((1, first.features.width)))
     labelled = [(np.empty(0, np.int64), {suffix: cells[:0] for suffix, cells in stand_in.items()})]
     said, records, worst = [], [], []
     with opened(options, list(stand_in), first.features, places=_has_places(first)) as table:
@@ -132,7 +132,7 @@ def _has_places(saved: Saved) -> bool:
 
 
 def _suffixes(saved: Saved, labeller: Labeller) -> list[str]:
-    return list(labeller(saved, np.zeros((1, saved.features.width))))
+    return list(labeller(saved, np.ones((1, saved.features.width))))
 
 
 def _check_rows(table: Table, max_drift: float | None) -> None:
