@@ -56,6 +56,17 @@ def test_one_telling_column_among_noise():
     assert structure(rows) == "separate"
 
 
+def test_small_groups_that_one_column_each_shows():
+    rows = np.random.default_rng(0).standard_normal((600, 64))
+    assert structure(rows + 8 * np.eye(64)[np.arange(600) % 12]) != "none"
+
+
+def test_favourite_roundings_do_not_hide_groups():
+    rows = two_groups(7, rows=270, columns=1)
+    rows[:9], rows[-9:] = rows[0], rows[-1]
+    assert structure(rows) != "none"
+
+
 def test_far_rows_and_gaps_do_not_hide_groups():
     rows = two_groups(9)
     rows[:5] = np.random.default_rng(1).normal(0, 1e4, (5, 5))

@@ -17,8 +17,9 @@ from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.structure.views import WIDE, principal_axes, standardised
 
 STEP_SHARE = 0.2  # a value with this share of the rows makes the column one of steps
-HEAP_SHARE = 0.02  # so does one with this share, if it is at an end or towers over its neighbours
+HEAP_SHARE = 0.02  # so does one with this share, if it towers over its neighbours
 HEAP_RATIO = 4
+HEAP_ROWS = 15  # between the ends, fewer are only a habit of rounding
 
 
 def smoothed(rows: Floats, categories: Sequence[slice], rng: np.random.Generator) -> Floats:
@@ -52,6 +53,7 @@ def _has_heap(counts: Ints) -> bool:
     padded = np.pad(counts, 1)
     towers = counts > HEAP_RATIO * np.maximum(padded[:-2], padded[2:])
     heaps = towers & (counts > HEAP_SHARE * counts.sum())
+    heaps[1:-1] &= counts[1:-1] >= HEAP_ROWS
     return bool(counts.max() > STEP_SHARE * counts.sum() or heaps.any())
 
 

@@ -19,7 +19,7 @@ from clusterctl.core.structure.boundaries import weakest_boundary
 from clusterctl.core.structure.sample import independent_rows
 from clusterctl.core.structure.steps import smoothed
 from clusterctl.core.structure.valleys import Valleys, find_valleys
-from clusterctl.core.structure.views import WIDE, principal_axes, standardised, views
+from clusterctl.core.structure.views import WIDE, principal_axes, standardised, units, views
 from clusterctl.errors import FitError
 from clusterctl.settings.kmeans import KMeansSettings
 
@@ -72,7 +72,8 @@ def _kmeans_finds_groups(rows: Floats, rng: np.random.Generator) -> bool:
     """Several groups in many columns hide each other in a projection, but not pair by pair."""
     if rows.shape[1] <= 2:
         return False
-    scaled = standardised(rows[:SAMPLE_ROWS])
+    some = rows[:SAMPLE_ROWS]
+    scaled = (some - some.mean(axis=0)) / (units(some) if some.shape[1] <= WIDE else 1)
     components = scaled @ principal_axes(scaled, KS[-1], rng)
     with suppress(FitError):  # too few distinct rows
         for k in KS:

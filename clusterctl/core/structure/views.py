@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from clusterctl.core.arrays import Floats
+from clusterctl.core.preparation.spread import unit_share
 
 AXES = 6
 TAIL = 0.01  # the share at each end of a column that has no say in scales and axes
@@ -23,7 +24,8 @@ def views(rows: Floats, rng: np.random.Generator) -> Iterator[Floats]:
         scaled = tamed = rows - rows.mean(axis=0)
     else:
         clipped = np.clip(rows, *np.quantile(rows, [TAIL, 1 - TAIL], axis=0))
-        scaled, tamed = standardised(rows, like=clipped), standardised(clipped)
+        centre, unit = clipped.mean(axis=0), units(clipped)
+        scaled, tamed = (rows - centre) / unit, (clipped - centre) / unit
     if width <= 2:  # a projection could only mislead: that of a ring has two peaks
         yield scaled
         return
@@ -38,11 +40,15 @@ def views(rows: Floats, rng: np.random.Generator) -> Iterator[Floats]:
         yield columns
 
 
-def standardised(rows: Floats, like: Floats | None = None) -> Floats:
-    """Columns less their means and over their deviations, or those of `like`."""
-    like = rows if like is None else like
-    spread = like.std(axis=0)
-    return np.asarray((rows - like.mean(axis=0)) / np.where(spread > 0, spread, 1))
+def standardised(rows: Floats) -> Floats:
+    """Columns less their means and over their standard deviations."""
+    spread = rows.std(axis=0)
+    return np.asarray((rows - rows.mean(axis=0)) / np.where(spread > 0, spread, 1))
+
+
+def units(rows: Floats) -> Floats:
+    """Each column's standard deviation, or less if its own groups are what make that wide."""
+    return np.array([each.std() * unit_share(each) if np.ptp(each) else 1.0 for each in rows.T])
 
 
 def principal_axes(centred: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -4,9 +4,9 @@ The fit itself is an ordinary one, so its model is too, and one plain command re
 """
 
 from dataclasses import asdict, dataclass, replace
+from operator import attrgetter
 from typing import Any
 
-from clusterctl.core.structure.verdict import Structure
 from clusterctl.features.plan import Needs
 from clusterctl.fitting.frames import Frame, fit_frame
 from clusterctl.fitting.methods.segment.choice import alternatives_to, choose
@@ -15,8 +15,9 @@ from clusterctl.fitting.methods.segment.naming import described
 from clusterctl.fitting.methods.segment.routes import (
     COMMANDS,
     continued_route,
-    fit_table,
     is_possible,
+    method_of,
+    training_for,
 )
 from clusterctl.fitting.methods.segment.segmentation import Alternative, Segmentation
 from clusterctl.fitting.methods.segment.trials import Sample, Trial
@@ -26,6 +27,7 @@ from clusterctl.fitting.typed import command_line
 from clusterctl.fitting.verdict import structure_of
 from clusterctl.settings.features import Choosing
 from clusterctl.settings.jobs import Options
+from clusterctl.settings.mixture import MixtureSettings
 from clusterctl.settings.segment import SegmentSettings
 
 SAMPLE_ROWS = 5000
@@ -52,7 +54,8 @@ class SegmentMethod(Method):
             asked,
             exclude=(*asked.exclude, *reported),
             categorical=asked.categorical or ("auto",),
-            missing="mean" if asked.missing == "auto" else asked.missing,
+            transform=asked.transform or ("none" if asked.log else "auto"),
+            missing="nearest" if asked.missing == "auto" else asked.missing,
         )
 
     def needs(self, options: Options) -> Needs:
@@ -61,51 +64,46 @@ class SegmentMethod(Method):
     def fit(self, training: Training) -> Result:
         training.progress("looking for groups", 0, None)
         structure = structure_of(training, self.settings.seed)
-        trial, warnings = self._chosen(training, structure)
-        chosen, *alternatives = map(Alternative.of, (trial, *alternatives_to(trial)))
-        result = fit_table(trial.route, training)
-        assert result.model is not None
-        options = result.training.options
+        k, seed = self.settings.k, self.settings.seed
+        asked = range(k, k + 1) if isinstance(k, int) else k
+        sample = Sample(training, max(SAMPLE_ROWS, ROWS_PER_SEGMENT * max(asked or [0])), seed)
+        training.progress("comparing methods", 0, None)
+        trial = _continued(sample, k) or choose(sample, structure, asked)
+        if stands_in := not is_possible(trial.route, training):
+            trial = best_cut(sample, structure, asked)
+        result = method_of(trial.route).fit(training_for(trial.route, trial.sample.training))
+
+        options, kind = result.training.options, trial.model.kind
+        typed = options.reading, options.choosing, options.weighting, trial.route
+        rivals = map(Alternative.of, alternatives_to(trial, sample))
         profile, study = described(result, self.settings)
         found = Segmentation(
             structure=structure,
-            method=result.model.kind,
+            method=kind,
             k=len(result.clusters),
-            stability=chosen.stability,
-            alternatives=alternatives,
-            chosen=chosen,
-            command=command_line(
-                COMMANDS[result.model.kind],
-                options.reading,
-                options.choosing,
-                options.weighting,
-                trial.route,
-            ),
+            stability=trial.stability,
+            chosen=Alternative.of(trial),
+            alternatives=sorted(rivals, key=attrgetter("stability"), reverse=True),
+            command=command_line(COMMANDS[kind], *typed),
             profile=profile,
             study=study,
         )
-        known = result.columns
         return replace(
             result,
             fit=found,
-            columns={"": known[""]} if isinstance(known, dict) else None,
+            columns={"": result.columns[""]} if isinstance(result.columns, dict) else None,
             names={each.cluster: each.title for each in profile.segments},
             summary=found.record(),
-            warnings=[*result.warnings, *warnings, *found.warnings],
+            warnings=[*result.warnings, *[NO_ROOM] * stands_in, *found.warnings],
         )
 
-    def _chosen(self, training: Training, structure: Structure) -> tuple[Trial, list[str]]:
-        """The trial to repeat on all the rows, and any warning that it is second best."""
-        k, seed = self.settings.k, self.settings.seed
-        asked = range(k, k + 1) if isinstance(k, int) else k
-        size = max(SAMPLE_ROWS, ROWS_PER_SEGMENT * asked[-1] if asked else 0)
-        sample = Sample.of(training, size, seed)
-        training.progress("comparing methods", 0, None)
-        route = continued_route(training, k, seed)
-        chosen = (route and sample.trial(route)) or choose(sample, structure, asked)
-        if is_possible(chosen.route, training):
-            return chosen, []
-        return best_cut(sample, structure, asked), [NO_ROOM]
+
+def _continued(sample: Sample, k: int | range | None) -> Trial | None:
+    """The trial of the method of the model given with --align-to."""
+    route = continued_route(sample.training, k, sample.seed)
+    if route is None:
+        return None
+    return (sample.coded if isinstance(route, MixtureSettings) else sample).trial(route)
 
 
 def segment(frame: Frame, settings: SegmentSettings = SegmentSettings(), **options: Any) -> Result:
@@ -116,4 +114,5 @@ def segment(frame: Frame, settings: SegmentSettings = SegmentSettings(), **optio
     """
     method = SegmentMethod(settings)
     asked = {name: options.pop(name) for name in asdict(Choosing()) if name in options}
-    return fit_frame(method, frame, **options, **asdict(method.choosing(Choosing(**asked))))
+    choosing = asdict(method.choosing(Choosing(**asked)))
+    return fit_frame(method, frame, **options, **choosing)

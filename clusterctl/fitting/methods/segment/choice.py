@@ -5,11 +5,16 @@ of any shape, and k-means or a mixture takes over when it finds the same ones, s
 are small, scale to any table and draw better boundaries.
 """
 
-from operator import attrgetter
-
 from clusterctl.core.structure.verdict import Structure
 from clusterctl.core.structure.views import WIDE
-from clusterctl.fitting.methods.segment.cuts import DIP, NATURAL, best_cut
+from clusterctl.fitting.methods.segment.cuts import (
+    AS_STABLE,
+    FIRM,
+    NATURAL,
+    NOT_FAR_OFF,
+    best_cut,
+    is_balanced,
+)
 from clusterctl.fitting.methods.segment.trials import Sample, Trial
 from clusterctl.settings.hdbscan import HdbscanSettings
 from clusterctl.settings.leiden import LeidenSettings
@@ -21,6 +26,7 @@ SHAPELY_COLUMNS = 3  # in more, a group that needs several Gaussians is seldom j
 ONE_GROUP = 0.97  # beside a cluster with this share, the others are clumps of outliers
 ROUGHLY, SAME = 0.9, 0.97  # purities
 STABLE, FIXED = 0.8, 0.9  # stabilities
+CLEAR_DIP = 2.0  # standard errors
 TOUCHING = 3  # the most groups that HDBSCAN may have joined to others
 OTHER_CUTS = 4  # among the alternatives
 
@@ -28,7 +34,7 @@ OTHER_CUTS = 4  # among the alternatives
 def choose(sample: Sample, structure: Structure, asked: range | None) -> Trial:
     """The best trial of any method, with a k among those `asked` for."""
     if structure == "none":
-        return best_cut(sample, structure, asked)
+        return _cut_or_classes(sample, structure, asked)
     width, chosen = sample.rows.shape[1], None
     if sample.is_embedding or (width > WIDE and not sample.categories):
         metric: MetricName = "cosine" if sample.is_embedding else "euclidean"
@@ -40,19 +46,33 @@ def choose(sample: Sample, structure: Structure, asked: range | None) -> Trial:
             chosen = _round(groups, asked) or (_elliptical(groups) or groups).within(asked)
         else:
             chosen = _mixture_or_cut(sample, structure, asked)
-    return chosen or best_cut(sample, structure, asked)
+    return chosen or _cut_or_classes(sample, structure, asked)
 
 
-def alternatives_to(chosen: Trial) -> list[Trial]:
-    """The cuts of nearest k, and the nearest trial of each other method, steadiest first."""
+def alternatives_to(chosen: Trial, sample: Sample) -> list[Trial]:
+    """The cuts of nearest k, and the nearest trial of each other method."""
     margin = int(chosen.model.kind == "kmeans")
-    chosen.sample.cuts(range(max(chosen.k - margin, 2), chosen.k + margin + 1))
-    others = [each for each in chosen.sample.trials if each is not chosen and each.k > 1]
+    sample.cuts(range(max(chosen.k - margin, 2), chosen.k + margin + 1))
+    others = [each for each in sample.trials if each is not chosen and each.k > 1]
     others.sort(key=lambda each: abs(each.k - chosen.k))
     cuts = [each for each in others if each.model.kind == "kmeans"]
     methods = {each.model.kind: each for each in reversed(others) if each not in cuts}
     methods.pop(chosen.model.kind, None)
-    return sorted([*cuts[:OTHER_CUTS], *methods.values()], key=attrgetter("stability"))[::-1]
+    return [*cuts[:OTHER_CUTS], *methods.values()]
+
+
+def _cut_or_classes(sample: Sample, structure: Structure, asked: range | None) -> Trial:
+    """k-means, or latent classes where distances between categories leave its cut unsettled."""
+    cut = best_cut(sample, structure, asked)
+    if sample.is_continuous or sample.is_embedding or cut.stability >= FIRM:
+        return cut
+    # With one variance for all classes, the numbers are treated much as k-means treats them.
+    classes = sample.coded.trial(MixtureSettings(k=cut.k, covariance="EEI", seed=sample.seed))
+    if classes is None or (is_balanced(cut) and not is_balanced(classes)):
+        return cut
+    if classes.agreement(0) < cut.stability - NOT_FAR_OFF:  # which saves the other splits
+        return cut
+    return classes if classes.stability >= cut.stability - AS_STABLE else cut
 
 
 def _round(groups: Trial, asked: range | None) -> Trial | None:
@@ -64,7 +84,7 @@ def _round(groups: Trial, asked: range | None) -> Trial | None:
         if each.purity(groups) < SAME:
             continue
         # Cuts across a ring or a bar can seem to dip too, but they move from fit to fit.
-        if each is first or (each.dip > DIP and each.stability >= FIXED):
+        if each is first or (each.dip > CLEAR_DIP and each.stability >= FIXED):
             return each.within(asked)
     return None
 

@@ -9,43 +9,63 @@ from clusterctl.fitting.methods.segment.trials import Sample, Trial
 
 NATURAL = range(2, 11)  # how many groups are looked for
 USEFUL = range(3, 9)  # how many segments people can work with
+SEGMENT_ROWS = 25  # on average, for a cut that follows no groups
 LARGEST, SMALLEST = 0.75, 0.02  # the shares of useful segments
-AS_STABLE = 0.05  # a finer cut is worth this much stability
-REPEATABLE = 0.7
-DIP = 2.0  # standard errors, from which a boundary lies in a valley
+DIP = 1.5  # standard errors, from which a boundary lies in a valley
+
+# Stabilities, and differences between them.
+FIRM, REPEATABLE = 0.85, 0.7
+AS_STABLE, NOT_FAR_OFF = 0.05, 0.15
 
 
 def best_cut(sample: Sample, structure: Structure, asked: range | None) -> Trial:
     """The table's own groups if they make workable segments, and otherwise a useful cut."""
-    ks = asked or (USEFUL if structure == "none" else NATURAL)
-    cuts = sample.cuts(ks) or sample.cuts(asked or NATURAL[:1])
-    if not cuts:
-        remedy = "give a smaller -k" if ks[0] > 2 and asked else "there is nothing to segment"
-        raise FitError(f"there are too few distinct rows for {ks[0]} segments: {remedy}")
-    if structure == "none":
-        return _most_useful(cuts)
-    natural = _most_natural(cuts)
-    is_enough = _is_balanced(natural) and (natural.k > 2 or structure == "separate")
-    if sample.is_continuous or is_enough:
-        return natural
-    return _most_useful([each for each in cuts if asked or each.k <= USEFUL[-1]])
+    if structure != "none":
+        cuts = _cuts(sample, asked or NATURAL)
+        natural = _finest_with_valleys(cuts)
+        if sample.is_continuous:
+            return max(
+                natural or cuts[0], max(cuts, key=attrgetter("silhouette")), key=attrgetter("k")
+            )
+        if natural and is_balanced(natural) and (natural.k > 2 or structure == "separate"):
+            return natural
+    fewest = USEFUL[0] if structure == "none" and sample.cuts(USEFUL[:1]) else NATURAL[0]
+    most = min(max(len(sample.rows) // SEGMENT_ROWS, USEFUL[0]), USEFUL[-1])
+    return _most_useful(_promising(sample, asked or range(fewest, most + 1)))
 
 
-def _is_balanced(trial: Trial) -> bool:
+def _cuts(sample: Sample, ks: range) -> list[Trial]:
+    if cuts := sample.cuts(ks):
+        return cuts
+    remedy = "give a smaller -k" if ks[0] > 2 else "there is nothing to segment"
+    raise FitError(f"there are too few distinct rows for {ks[0]} segments: {remedy}")
+
+
+def _finest_with_valleys(cuts: Sequence[Trial]) -> Trial | None:
+    parted = (each for each in reversed(cuts) if each.dip > DIP)
+    return next((each for each in parted if each.stability >= REPEATABLE), None)
+
+
+def _promising(sample: Sample, ks: range) -> list[Trial]:
+    """The balanced cuts that one split does not rule out, up to two in a row that it does."""
+    balanced: list[Trial] = []
+    bar = -1.0
+    for cut in filter(is_balanced, (each for k in ks for each in sample.cuts([k]))):
+        balanced.append(cut)
+        bar = max(bar, cut.agreement(0) - NOT_FAR_OFF)
+        if all(each.agreement(0) < bar for each in balanced[-2:]):
+            break
+    return [each for each in balanced if each.agreement(0) >= bar] or _cuts(sample, ks)
+
+
+def _most_useful(rivals: Sequence[Trial]) -> Trial:
+    """The finest cut that is about as repeatable as any. If none is firm, a coarse one."""
+    best = max(each.stability for each in rivals)
+    if best < FIRM:
+        return next(each for each in rivals if each.stability >= best - NOT_FAR_OFF)
+    return [each for each in rivals if each.stability >= best - AS_STABLE][-1]
+
+
+def is_balanced(trial: Trial) -> bool:
     """Whether no segment is nearly everybody or nearly nobody."""
     return bool(trial.shares.min() >= SMALLEST and trial.shares.max() <= LARGEST)
-
-
-def _most_useful(cuts: Sequence[Trial]) -> Trial:
-    """The finest cut of workable sizes that is about as repeatable as any."""
-    balanced = list(filter(_is_balanced, cuts)) or cuts
-    best = max(each.stability for each in balanced)
-    return [each for each in balanced if each.stability >= best - AS_STABLE][-1]
-
-
-def _most_natural(cuts: Sequence[Trial]) -> Trial:
-    """The cut with the best silhouette, or a finer one whose every boundary lies in a valley."""
-    ranked = sorted(cuts, key=attrgetter("silhouette"), reverse=True)
-    best = next((each for each in ranked if each.stability >= REPEATABLE), ranked[0])
-    finer = (each for each in reversed(cuts) if each.k > best.k and each.dip > DIP)
-    return next((each for each in finer if each.stability >= REPEATABLE), best)

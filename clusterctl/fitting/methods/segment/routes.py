@@ -1,5 +1,6 @@
 """The methods that `segment` can take. Each is named by its settings, and imported when used."""
 
+from dataclasses import replace
 from typing import Any
 
 from clusterctl.core.arrays import Floats
@@ -7,7 +8,7 @@ from clusterctl.core.kmeans.fit import fit_kmeans
 from clusterctl.core.model import Model
 from clusterctl.errors import DataError
 from clusterctl.fitting.methods.kmeans import KMeansMethod
-from clusterctl.fitting.result import Method, Result
+from clusterctl.fitting.result import Method
 from clusterctl.fitting.training import Training
 from clusterctl.settings.hdbscan import HdbscanSettings
 from clusterctl.settings.kmeans import KMeansSettings
@@ -21,15 +22,15 @@ Route = KMeansSettings | MixtureSettings | HdbscanSettings | LeidenSettings
 COMMANDS = {"kmeans": "kmeans", "gmm": "fit-gmm", "hdbscan": "hdbscan", "leiden": "leiden"}
 
 
-def fit_rows(route: Route, rows: Floats, weights: Floats) -> Model:
-    """The model of n × d scaled rows."""
+def fit_rows(route: Route, rows: Floats, weights: Floats, levels: tuple[int, ...]) -> Model:
+    """The model of n × d scaled rows, whose last columns may be codes with these `levels`."""
     match route:
         case KMeansSettings():
             return fit_kmeans(rows, route, weights=weights).model
         case MixtureSettings():
             from clusterctl.core.mixture.fit import fit_gmm
 
-            return fit_gmm(rows, route, weights=weights).model
+            return fit_gmm(rows, route, weights=weights, levels=levels).model
         case HdbscanSettings():
             from clusterctl.core.hdbscan.fit import fit_hdbscan
 
@@ -59,13 +60,14 @@ def method_of(route: Route) -> Method:
             return LeidenMethod(route)
 
 
-def fit_table(route: Route, training: Training) -> Result:
-    """The method's own fit, exactly as its command would make it."""
-    method = method_of(route)
-    if isinstance(route, MixtureSettings):  # which scales and transforms columns in its own way
-        options = training.options
-        training = Training(training.table, options, method.needs(options), training.progress)
-    return method.fit(training)
+def training_for(route: Route, training: Training) -> Training:
+    """The table as the method's own command would read it. Only a mixture has another way."""
+    if training.needs.gaps or not isinstance(route, MixtureSettings):
+        return training
+    options = training.options
+    if options.choosing.missing == "nearest":  # it needs no value in a gap
+        options = replace(options, choosing=replace(options.choosing, missing="auto"))
+    return Training(training.table, options, method_of(route).needs(options), training.progress)
 
 
 def is_possible(route: Route, training: Training) -> bool:

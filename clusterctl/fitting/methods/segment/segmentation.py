@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from statistics import fmean
 from typing import Any
 
 from clusterctl.core.profile.segments import Profile
 from clusterctl.core.structure.verdict import Structure
+from clusterctl.fitting.methods.segment.cuts import FIRM
 from clusterctl.fitting.methods.segment.trials import Trial
 from clusterctl.fitting.profile import Study
 from clusterctl.text import Grid, Share
 
 METHODS = {
     "kmeans": "k-means",
-    "gmm": "Gaussian mixture",
+    "gmm": "mixture",
     "hdbscan": "density (HDBSCAN)",
     "leiden": "graph (Leiden)",
 }
@@ -22,7 +24,7 @@ STRUCTURES = {
     "none": "No natural groups were found. These segments are a practical way to divide the rows,"
     " which shade into each other.",
 }
-FIRM, FAIR = 0.85, 0.6  # stabilities
+FAIR = 0.6  # a stability
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,15 @@ class Alternative:
     method: str
     k: int
     stability: float
-    silhouette: float
+    smallest_share: float
     largest_share: float
 
     @classmethod
     def of(cls, trial: Trial) -> "Alternative":
-        """The figures of a trial."""
-        largest = float(trial.shares.max())
-        return cls(trial.model.kind, trial.k, trial.stability, trial.silhouette, largest)
+        """The figures of a trial, from the splits that the choice needed."""
+        stability = fmean(trial.agreements.values() or [trial.agreement(0)])
+        smallest, largest = float(trial.shares.min()), float(trial.shares.max())
+        return cls(trial.model.kind, trial.k, stability, smallest, largest)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,9 +106,9 @@ class Segmentation:
                 METHODS[each.method] + " (chosen)" * (each is self.chosen),
                 self.k if each is self.chosen else each.k,
                 f"{each.stability:.2f}",
-                f"{each.silhouette:.2f}",
+                Share(each.smallest_share),
                 Share(each.largest_share),
             ]
             for each in (self.chosen, *self.alternatives)
         ]
-        return Grid(["method", "k", "stability", "silhouette", "largest"], rows, "Alternatives")
+        return Grid(["method", "k", "stability", "smallest", "largest"], rows, "Alternatives")

@@ -1,6 +1,6 @@
 """Trial fits on a sample, and the evidence for each. Nothing is computed until it is asked for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,38 +14,38 @@ from clusterctl.core.model import Model
 from clusterctl.core.structure.boundaries import weakest_boundary
 from clusterctl.core.structure.steps import STEP_SHARE, smoothed
 from clusterctl.errors import FitError
-from clusterctl.fitting.methods.segment.routes import Route, fit_rows
+from clusterctl.fitting.methods.segment.routes import Route, fit_rows, training_for
 from clusterctl.fitting.training import Training
 from clusterctl.fitting.verdict import category_spans
 from clusterctl.settings.kmeans import KMeansSettings
+from clusterctl.settings.mixture import MixtureSettings
 
 SPLITS = 3  # into two halves, for the stability; an embedding's fits are slow, so it gets one
 SILHOUETTE_ROWS = 1000
 
 
-@dataclass(frozen=True)
 class Sample:
     """Scaled rows in a random order, and the trials that have been made on them."""
 
-    rows: Floats
-    weights: Floats
-    categories: Sequence[slice]
-    seed: int
-    is_embedding: bool
-    _made: dict[Route, "Trial | None"] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, training: Training, size: int, seed: int) -> "Sample":
-        """Up to `size` of the rows that have any weight."""
-        block, features = training.blocks.sample(size, seed), training.features
+    def __init__(self, training: Training, size: int, seed: int) -> None:
+        block = training.blocks.sample(size, seed)
         order = np.random.default_rng(seed).permutation(np.flatnonzero(block.weights))
-        rows, weights = block.rows[order], block.weights[order]
-        return cls(rows, weights, category_spans(training), seed, bool(features.embeddings))
+        self.training, self.size, self.seed = training, size, seed
+        self.rows, self.weights = block.rows[order], block.weights[order]
+        self.categories = category_spans(training)
+        self.is_embedding = bool(training.features.embeddings)
+        self._made: dict[Route, Trial | None] = {}
 
     @property
     def trials(self) -> list["Trial"]:
         """Every trial so far."""
-        return [each for each in self._made.values() if each]
+        own = [each for each in self._made.values() if each]
+        return own + (self.coded.trials if "coded" in vars(self) else [])
+
+    @cached_property
+    def coded(self) -> "Sample":
+        """A sample as a mixture reads the table, with categories as codes and gaps left open."""
+        return Sample(training_for(MixtureSettings(), self.training), self.size, self.seed)
 
     @cached_property
     def smooth(self) -> Floats:
@@ -62,7 +62,7 @@ class Sample:
         """The model of some of the rows."""
         if isinstance(route, KMeansSettings):
             route = replace(route, n_init=1)  # enough to compare by
-        return fit_rows(route, self.rows[rows], self.weights[rows])
+        return fit_rows(route, self.rows[rows], self.weights[rows], self.training.features.levels)
 
     def trial(self, route: Route) -> "Trial | None":
         """The fit with these settings, unless the rows are too few for it."""
@@ -89,6 +89,7 @@ class Trial:
     sample: Sample
     route: Route
     model: Model
+    agreements: dict[int, float] = field(default_factory=dict)  # of the splits made so far
 
     @property
     def k(self) -> int:
@@ -122,12 +123,22 @@ class Trial:
         except FitError:
             return 0.0
 
-    @cached_property
+    @property
     def stability(self) -> float:
-        """The mean adjusted Rand index of fits to two halves, over all the rows."""
-        rng, count = np.random.default_rng(self.sample.seed), len(self.labels)
-        splits = 1 if self.sample.is_embedding else SPLITS
-        return float(np.mean([self._agreement(rng.permutation(count)) for _ in range(splits)]))
+        """The mean agreement over several splits."""
+        splits = range(1 if self.sample.is_embedding else SPLITS)
+        return float(np.mean([self.agreement(each) for each in splits]))
+
+    def agreement(self, split: int) -> float:
+        """The adjusted Rand index, over all the rows, of fits to the two halves of a split."""
+        if split not in self.agreements:
+            sample, route = self.sample, replace(self.route, k=self.k)
+            order = np.random.default_rng([sample.seed, split]).permutation(len(sample.rows))
+            self.agreements[split] = 0.0  # if a half is too small to repeat the fit
+            with suppress(FitError):
+                models = [sample.fitted(route, half) for half in (order[::2], order[1::2])]
+                self.agreements[split] = compare(*(m.predict(sample.rows) for m in models)).ari
+        return self.agreements[split]
 
     def within(self, ks: range | None) -> "Trial | None":
         """The same method's trial at the nearest of these k, if there are any."""
@@ -140,11 +151,3 @@ class Trial:
         """The share of rows that lie in the same one of the other's groups as most of their own."""
         table = compare(groups.labels, self.labels).table
         return float(table.max(axis=0).sum() / table.sum())
-
-    def _agreement(self, order: Ints) -> float:
-        route = replace(self.route, k=self.k)
-        try:
-            models = [self.sample.fitted(route, half) for half in (order[::2], order[1::2])]
-        except FitError:  # a half is too small to repeat the fit
-            return 0.0
-        return compare(*(model.predict(self.sample.rows) for model in models)).ari
