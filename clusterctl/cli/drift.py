@@ -65,6 +65,8 @@ def subject(change: Change, features: Features) -> str:
         return change.measure
     if change.measure == "share":
         return f"share of {'noise' if change.subject == NOISE else f'cluster {change.subject}'}"
+    if change.measure in ("mean", "spread"):  # which may be of a logarithm or a power
+        return f"{change.measure} of {features.one_hot.captions[change.subject]}"
     return f"{change.measure.removeprefix('value ')} of {_column(change, features)}"
 
 

@@ -7,13 +7,12 @@ A column explains an outlier by how much better the row would score with an ordi
 That needs only the model's score, at the cost of a few scorings of the outliers for each column.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from clusterctl.core.arrays import Floats
-from clusterctl.core.model import Model
 
 GAP = 2.0  # a fence is this many times as far from the median as the last ordinary value
 MOST_BEYOND = 0.02  # of the values on one side of the median; more are a group, not a mistake
@@ -53,15 +52,16 @@ def excess(rows: Floats, low: Floats, high: Floats) -> Floats:
     return np.asarray(np.fmax(np.fmax(low - rows, rows - high), 0) / (high - low))
 
 
-def reasons(model: Model, rows: Floats, excesses: Floats, suspects: Sequence[Suspect]) -> list[str]:
-    """For each of n outliers, its impossible columns and then those that cost it most."""
-    sign = 1 if model.low_scores_are_outliers else -1
-    before, gains = sign * model.score(rows), np.zeros((len(rows), len(suspects)))
+def reasons(
+    fit: Callable[[Floats], Floats], rows: Floats, excesses: Floats, suspects: Sequence[Suspect]
+) -> list[str]:
+    """For each of n outliers, its impossible columns and then those that lower `fit` most."""
+    before, gains = fit(rows), np.zeros((len(rows), len(suspects)))
     for gain, (_, span, ordinary) in zip(gains.T, suspects, strict=True):
         changed = rows.copy()
         for values in ordinary:
             changed[:, span] = np.where(np.isnan(rows[:, span]), np.nan, values)
-            np.fmax(gain, sign * model.score(changed) - before, out=gain)
+            np.fmax(gain, fit(changed) - before, out=gain)
     beyond = np.transpose([excesses[:, suspect.span].max(axis=1) for suspect in suspects])
     costly = (gains > 0) & (gains >= LEAST_GAIN * gains.max(axis=1, keepdims=True))
     ranking = np.lexsort((-gains, -beyond))[:, :MOST_REASONS]

@@ -65,17 +65,19 @@ def digest_of(
     labels: Ints | None = None,
     indicated: Callable[[Floats], Floats] = np.asarray,
     fenced: Callable[[int, Floats], ArrayLike] = lambda column, values: fences(values),
+    score: Callable[[Floats], Floats] | None = None,
 ) -> Digest:
     """The digest of these rows. Of a large table, quantiles and tail shapes come from a sample.
 
     `indicated` turns any category codes into 0/1 columns, whose means are the shares of the values.
-    `fenced` gives the fences of a column's values.
+    `fenced` gives the fences of a column's values, and `score` replaces the model's own.
     """
     stats, sizes = blocks.total(partial(_stats_and_sizes, model, labels, indicated))
     sample = blocks.sample(max(SAMPLE_CELLS // blocks.width, 10_000), seed=0).rows
     rates, quantiles = np.empty(0), np.empty(0)
     if model.score_name:
-        parts = over_ranges(lambda start, stop: model.score(sample[start:stop]), len(sample), 8192)
+        score = score or model.score
+        parts = over_ranges(lambda start, stop: score(sample[start:stop]), len(sample), 8192)
         levels = RATES if model.low_scores_are_outliers else 1 - RATES
         rates, quantiles = RATES, np.quantile(np.concatenate(parts), levels)
     tails = np.array([_tail_shape(column[~np.isnan(column)]) for column in indicated(sample).T])

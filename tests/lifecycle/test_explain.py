@@ -9,7 +9,7 @@ import pytest
 import clusterctl
 from clusterctl.core.anomalies import fences
 from clusterctl.files.read import tables
-from clusterctl.fitting.scoring import scores, training_digest
+from clusterctl.fitting.scoring import scores
 
 FITS = {
     "kmeans": lambda table, **more: clusterctl.fit_kmeans(
@@ -65,7 +65,7 @@ def test_a_broken_correlation_names_both_columns():
 def test_a_category_is_named_by_its_column():
     table = table_of(600, 2).assign(city=["Oslo", "Lima"] * 300)
     saved = FITS["kmeans"](table, categorical="city", scale="standard").saved
-    assert scored(saved, table[:1].assign(city="Lima"))["_reason"][0].startswith("city,")
+    assert scored(saved, table[:1].assign(city="Lima"))["_reason"][0].startswith("city")
 
 
 @pytest.mark.parametrize("kind", ["normal", "lognormal", "poisson", "sparse", "flag", "far group"])
@@ -94,5 +94,13 @@ def test_a_logarithm_does_not_hide_an_impossible_value():
     table = table_of(2000, 25).assign(age=np.random.default_rng(1).uniform(18, 80, 2000))
     table.loc[0, "age"] = 130
     result = FITS["kmeans"](table, log="age", scale="none")
-    digest = training_digest(result.model, result.training.dataset, None)
-    assert scored(replace(result.saved, digest=digest), table)["_reason"][0].startswith("age")
+    assert scored(result.saved, table)["_reason"][0].startswith("age")
+
+
+def test_a_transformed_mixtures_scores_add_up_to_its_likelihood():
+    table = np.exp(table_of(1000, 3) * 0.8)
+    result = FITS["gmm"](table)
+    found = scored(result.saved, table)
+    assert result.saved.features.transformed
+    assert found["_log_density"].sum() == pytest.approx(result.saved.fit["log_likelihood"], 1e-4)
+    assert (found["_log_density"] < result.saved.digest.score_quantiles[19]).sum() == 10

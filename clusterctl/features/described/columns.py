@@ -1,9 +1,10 @@
 """Whole columns of a surveyed table, as numbers, categories or text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from operator import attrgetter
+from itertools import chain, pairwise
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,12 +14,14 @@ from clusterctl.core.profile.words import UNSPACED, words_of
 from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError
 from clusterctl.features.categories import Categories, merged
-from clusterctl.features.survey import MAX_LEVELS, Piece, Survey
+from clusterctl.features.survey import MAX_LEVELS, Piece, Survey, Surveyed
 from clusterctl.files.read.notation import MISSING
 from clusterctl.files.read.numbers import check_units, require_numbers
 from clusterctl.files.read.parts import Part
 from clusterctl.files.read.tables import Table
 from clusterctl.files.text import as_text
+
+T = TypeVar("T")
 
 MOST_STEPS = 20  # of a rating scale
 
@@ -28,24 +31,17 @@ class WholeColumns:
 
     def __init__(self, table: Table, survey: Survey) -> None:
         self.table, self.survey = table, survey
-        self.starts = np.cumsum([0, *survey.each(attrgetter("count"))])
+        self.counts = survey.shards.fetch(_counts)  # of the rows in each part of each shard
 
     def numbers(self, name: str) -> Floats:
         """n numbers, or n × width for lists. A cell that is neither number nor gap is an error."""
         self._check(name)
-        return np.concatenate(self.survey.each(partial(self._numbers_of, name)))
+        return np.concatenate(self.survey.each(partial(_numbers, name, self._shape(name))))
 
     def vectors(self, name: str, rows: Ints) -> Floats:
         """m × width: the lists of the rows at these positions."""
         self._check(name)
-        found = np.empty((len(rows), *self.survey.tallies[name].widths))
-        start = 0
-        for shard in self.survey.shards.fetch(lambda shard: shard):
-            for piece in shard.pieces:
-                here = (start <= rows) & (rows < start + piece.count)
-                found[here] = self._numbers_of(name, piece)[rows[here] - start]
-                start += piece.count
-        return found
+        return np.array(self._at(rows, partial(_vectors, name, self._shape(name))))
 
     def amount(self, name: str, flag: str) -> Floats:
         """n numbers, for an option that needs them."""
@@ -94,22 +90,23 @@ class WholeColumns:
 
     def cells(self, names: Sequence[str], rows: Ints) -> list[dict[str, str]]:
         """Some columns of the rows at these positions, as text. No other row is parsed."""
+        return self._at(rows, partial(_cells, names))
 
-        def cells_in(job: tuple[Part, int, int]) -> dict[int, dict[str, str]]:
-            part, start, stop = job
-            if not len(here := rows[(start <= rows) & (rows < stop)]):
-                return {}
-            columns = part.only(here - start).read(names).columns
-            texts = {name: as_text(columns[name]).to_pylist() for name in names}
-            return {row: {n: texts[n][at] or "" for n in names} for at, row in enumerate(here)}
+    def _at(self, rows: Ints, read: Callable[[Surveyed, list[Ints]], list[T]]) -> list[T]:
+        """A value for each of these rows. `read` takes a shard and the rows of each part."""
+        distinct, inverse = np.unique(rows, return_inverse=True)
+        wanted, start = [], 0
+        for counts in self.counts:
+            starts = start + np.cumsum([0, *counts])
+            cuts, start = distinct.searchsorted(starts), starts[-1]
+            wanted.append(
+                [distinct[a:b] - at for (a, b), at in zip(pairwise(cuts), starts, strict=False)]
+            )
+        found = list(chain.from_iterable(self.survey.shards.fetch(read, wanted)))
+        return [found[at] for at in inverse]
 
-        jobs = zip(self.table.parts(self.table.names), self.starts, self.starts[1:], strict=False)
-        found = {row: own for part in in_parallel(cells_in, jobs) for row, own in part.items()}
-        return [found[row] for row in rows]
-
-    def _numbers_of(self, name: str, piece: Piece) -> Floats:
-        shape = piece.count, *self.survey.tallies[name].widths
-        return piece.numbers.get(name, np.broadcast_to(np.nan, shape))
+    def _shape(self, name: str) -> tuple[int, ...]:
+        return tuple(self.survey.tallies[name].widths)
 
     def _check(self, name: str) -> None:
         tally = self.survey.tallies[name]
@@ -118,3 +115,30 @@ class WholeColumns:
         check_units(name, tally.units)
         if len(tally.widths) > 1:
             raise DataError(f"column {name!r} has lists of different lengths: leave it out with -x")
+
+
+# These may run on workers, so they must not refer to the survey, which holds the connection.
+def _counts(shard: Surveyed) -> list[int]:
+    return [piece.count for piece in shard.pieces]
+
+
+def _numbers(name: str, shape: tuple[int, ...], piece: Piece) -> Floats:
+    return piece.numbers.get(name, np.broadcast_to(np.nan, (piece.count, *shape)))
+
+
+def _vectors(
+    name: str, shape: tuple[int, ...], shard: Surveyed, wanted: list[Ints]
+) -> list[Floats]:
+    pieces = zip(shard.pieces, wanted, strict=True)
+    return [vector for piece, rows in pieces for vector in _numbers(name, shape, piece)[rows]]
+
+
+def _cells(names: Sequence[str], shard: Surveyed, wanted: list[Ints]) -> list[dict[str, str]]:
+    def cells_in(job: tuple[Part, Ints]) -> list[dict[str, str]]:
+        part, rows = job
+        columns = part.only(rows).read(names).columns
+        texts = {name: as_text(columns[name]).to_pylist() for name in names}
+        return [{name: texts[name][at] or "" for name in names} for at in range(len(rows))]
+
+    jobs = zip(shard.table.parts(shard.table.names), wanted, strict=True)
+    return list(chain.from_iterable(in_parallel(cells_in, (job for job in jobs if len(job[1])))))

@@ -11,7 +11,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from clusterctl.core.arrays import Bools, Floats
+from clusterctl.core.arrays import NOISE, Bools, Floats, Ints
+from clusterctl.core.digest import cluster_sizes
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.features.features import Features
 from clusterctl.plots.canvas import INK, MUTED, color, new_axes
@@ -50,7 +51,7 @@ def contours(
     figure, axes = new_axes(_name(model, names))
     dots = Dots.of(Plane.of(rows, names, labels), rows, labels, total=total)
     marks = _draw_over_rows(axes, model, dots, rows, weights)
-    cluster_legend(axes, model.clusters, model.weights, extra=marks)
+    _legend(axes, model, np.append(model.noise_weight, model.weights), marks)
     return figure
 
 
@@ -72,8 +73,7 @@ def new_rows(
     marks = _draw_over_rows(axes, model, Dots.of(plane, rows, labels, total=total), rows)
     if outliers is not None:
         marks.append(ring_outliers(axes, plane.points(rows[outliers])))
-    sizes = np.bincount(model.clusters.searchsorted(labels), minlength=len(model.clusters))
-    cluster_legend(axes, model.clusters, sizes, extra=marks)
+    _legend(axes, model, cluster_sizes(model.clusters, labels), marks)
     return figure
 
 
@@ -164,7 +164,13 @@ def _draw_over_rows(
     ]
 
 
+def _legend(axes: Axes, model: Mixture, sizes: Floats | Ints, marks: list[Line2D]) -> None:
+    """From the sizes of the noise and then of each cluster."""
+    first = 0 if model.noise_weight else 1
+    cluster_legend(axes, np.append(NOISE, model.clusters)[first:], sizes[first:], extra=marks)
+
+
 def _probability_curves(axes: Axes, model: Mixture, x: Floats) -> None:
-    for number, curve in zip(model.clusters, model.proba(x[:, None]).T, strict=False):
+    for number, curve in zip((*model.clusters, NOISE), model.proba(x[:, None]).T, strict=False):
         axes.plot(x, curve, color=color(number), linewidth=1.4, zorder=1)
     axes.set(ylim=(0, 1.1), yticks=np.linspace(0, 1, 5), ylabel="Probability of each cluster")

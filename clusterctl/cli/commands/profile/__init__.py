@@ -14,7 +14,7 @@ from clusterctl.settings.reading import Reading
     Plotting,
     Running,
     Limiting,
-    without=("categorical", "ordinal", "log", "scale", "missing"),
+    without=("categorical", "ordinal", "log", "transform", "scale", "missing"),
 )
 def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -> None:
     """Say what sets each cluster of a labelled table apart.
