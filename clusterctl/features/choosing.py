@@ -60,6 +60,11 @@ def unsuitable(
     return reasons
 
 
+def is_coordinate(name: str) -> bool:
+    """Whether a column is called a latitude or a longitude, which no transformation should bend."""
+    return bool(re.fullmatch(r"(.* )?(lat|latitude|lon|lng|long|longitude)", words(name)))
+
+
 def coordinates(table: Table, names: Sequence[str], *, named: bool) -> list[str]:
     """Latitude and longitude, in that order. Two `named` columns need not have those names."""
     found = [

@@ -23,7 +23,11 @@ from clusterctl.files.read.parts import MAX_COLUMNS, Cells, Part
 from clusterctl.files.read.tables import Table
 
 Missing = Literal["skip", "error", "nearest", "mean", "marginalize"]
-Mark = Literal[".", ","] | None
+
+
+def codes_last(encoders: Sequence[Encoder]) -> tuple[Encoder, ...]:
+    """The encoders in the order that mixtures need."""
+    return tuple(sorted(encoders, key=lambda each: isinstance(each, Category) and not each.one_hot))
 
 
 @dataclass(frozen=True)
@@ -33,8 +37,9 @@ class Features:
     encoders: tuple[Encoder, ...]
     missing: Missing = "skip"
     fill: tuple[float, ...] = ()  # each feature's mean, if gaps take that
-    decimal: Mark = None  # for new text that does not show its own mark
+    decimal: Literal[".", ","] | None = None  # for new text that does not show its own mark
     donors: Donors | None = None  # if gaps take the nearest's values; without, rows are skipped
+    fewest: int = 1  # the columns that a row needs, for its gaps to take the nearest's values
 
     def __post_init__(self) -> None:
         if not self.columns or len(set(self.columns)) < len(self.columns):
@@ -48,12 +53,6 @@ class Features:
             raise DataError(f"the features need {expected} finite fill values")
         if self.donors and len(self.donors.spread) != self.width:
             raise DataError(f"the rows that fill gaps need {self.width} values each")
-
-    @classmethod
-    def of(cls, encoders: Sequence[Encoder], missing: Missing, decimal: Mark) -> "Features":
-        """The features of these encoders, with any codes moved to the end."""
-        ordered = sorted(encoders, key=lambda each: isinstance(each, Category) and not each.one_hot)
-        return cls(tuple(ordered), missing, decimal=decimal)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -114,7 +113,7 @@ class Features:
     def having(self, encoders: Sequence[Encoder]) -> "Features":
         """The features with these encoders in place of their columns' own."""
         new = {each.column: each for each in encoders}
-        return self.of([new.get(e.column, e) for e in self.encoders], self.missing, self.decimal)
+        return replace(self, encoders=codes_last([new.get(e.column, e) for e in self.encoders]))
 
     def log_jacobian(self, rows: Floats) -> Floats:
         """What to add to each row's log density, for that of its values in the file's units."""
@@ -221,7 +220,7 @@ class Features:
             # A category counts once, and an embedding as each of its numbers.
             spans = [self.spans[name] for name in self.categories]
             counted = np.delete(gaps, [at for s in spans for at in range(s.start + 1, s.stop)], 1)
-            kept = (~counted).sum(axis=1) >= max(counted.shape[1] / 2, min(counted.shape[1], 2))
+            kept = (~counted).sum(axis=1) >= max(self.fewest, 1)
         else:
             kept = ~(gaps.all if self.missing in ("mean", "marginalize") else gaps.any)(axis=1)
         return rows.T.compress(kept, axis=1).T, kept, gaps.sum(axis=0, dtype=np.float64)

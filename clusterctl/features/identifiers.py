@@ -75,7 +75,8 @@ class WholeNumbers:
             return ID
         if _PHONE.fullmatch(self.words) and low >= 1e6:
             return ID
-        return LIKE_AN_ID if self._is_issued() else None
+        numbered = weak and self.words.endswith((" no", " nr", " number"))
+        return LIKE_AN_ID if numbered or self._is_issued() else None
 
     @cached_property
     def _head(self) -> Floats:

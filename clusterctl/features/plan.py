@@ -7,8 +7,8 @@ from clusterctl.core.progress import Progress
 from clusterctl.errors import DataError, UsageError
 from clusterctl.features import choosing as rules
 from clusterctl.features.codes import check_codes
-from clusterctl.features.encoders import Banded, Date, Number, Words
-from clusterctl.features.features import Features, Missing
+from clusterctl.features.encoders import Banded, Category, Date, Encoder, Number, Words
+from clusterctl.features.features import Features, Missing, codes_last
 from clusterctl.features.kinds import Kinds
 from clusterctl.features.needs import Needs
 from clusterctl.features.survey import Survey, survey_table
@@ -20,6 +20,7 @@ from clusterctl.text import listed, quoted
 
 __all__ = ["Needs", "NoFeaturesError", "Plan"]
 
+ENOUGH = 5
 MARKS: dict[str | None, Literal[".", ","]] = {".": ".", ",": ","}
 
 
@@ -105,9 +106,9 @@ class Plan:
             for each in self.lent
             if each.column in plain and (self.needs.latent or not isinstance(each, Banded))
         ]
-        return Features.of(encoders, self._missing_rule(), MARKS.get(self.table.decimal)).having(
-            lent
-        )
+        mark, fewest = MARKS.get(self.table.decimal), self._fewest(encoders)
+        features = Features(codes_last(encoders), self._missing_rule(), decimal=mark, fewest=fewest)
+        return features.having(lent) if lent else features
 
     def warnings(self, survey: Survey, features: Features) -> list[str]:
         """What to tell the user about the columns. A likely code or total may be an error."""
@@ -195,6 +196,12 @@ class Plan:
                 else "nearest"
             )
         return "marginalize" if rule == "mean" else rule  # until the means are known
+
+    def _fewest(self, encoders: list[Encoder]) -> int:
+        """The values that place a row: half of them, but two if there are, and ENOUGH at most."""
+        count = sum(1 if isinstance(each, Category) else each.width for each in encoders)
+        automatic = self.options.missing == "auto" and self._missing_rule() == "nearest"
+        return min(max((count + 1) // 2, 2), ENOUGH, count) if automatic else 1
 
     def _beside_embeddings(self, survey: Survey, reasons: dict[str, str]) -> dict[str, str]:
         """The numbers that would swamp an embedding, under a distance that allows no scaling."""

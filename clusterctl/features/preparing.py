@@ -12,6 +12,7 @@ from clusterctl.core.preparation.gaps import Donors
 from clusterctl.core.preparation.power import straightening
 from clusterctl.core.preparation.sample import representative
 from clusterctl.core.scaling import Layout, balanced_spread
+from clusterctl.features.choosing import is_coordinate
 from clusterctl.features.encoders import Banded, Encoder, Number, Straightened
 from clusterctl.features.features import Features
 from clusterctl.features.needs import Needs
@@ -24,7 +25,7 @@ def transformed(features: Features, blocks: Blocks, needs: Needs) -> Features:
     plain = {
         features.spans[each.column].start: each
         for each in features.encoders[: -1 if needs.time else None]
-        if type(each) is Number and not each.log
+        if type(each) is Number and not each.log and not is_coordinate(each.column)
     }
     if not plain:
         return features
@@ -41,7 +42,7 @@ def transformed(features: Features, blocks: Blocks, needs: Needs) -> Features:
     else:
         powers = [straightening(sample[:, at]) for at in plain]
     for (at, number), power in zip(plain.items(), powers, strict=True):
-        if power and banding and (bands := Bands.of(sample[:, at], skewed=True)):
+        if power and banding and (bands := Bands.of(sample[:, at], power)):
             new.append(Banded.of(number, bands))
         elif power:
             new.append(Straightened(column=number.column, na=number.na, power=power))

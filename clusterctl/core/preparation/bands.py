@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
+from clusterctl.core.preparation.power import Power
 from clusterctl.core.preparation.sample import present, skewness, step_of
 from clusterctl.errors import DataError
 
@@ -40,10 +41,10 @@ class Bands:
             raise DataError("bands must ascend")
 
     @classmethod
-    def of(cls, column: Floats, *, skewed: bool = False) -> "Bands | None":
-        """The bands of a column with a heap: one that stands alone, or any if it is `skewed`.
+    def of(cls, column: Floats, power: Power | None = None) -> "Bands | None":
+        """The bands of a column that has a heap which stands alone, or that is a skewed count.
 
-        A coarse column is also judged by its own skewness.
+        So has one with heaps at the edge of its `power`, where that stretches the steps most.
         """
         values = np.sort(present(column))
         distinct, counts = np.unique(values, return_counts=True)
@@ -52,9 +53,10 @@ class Bands:
         others = np.delete(counts, counts.argmax())
         towering = counts.max() >= TOWERING * np.median(np.repeat(others, others))
         heaps = counts >= max(HEAP * len(values), HEAP_ROWS) / (1 + towering)
-        if counts.max() >= COARSE * len(values):
-            skewed |= abs(skewness(values)) > max(SKEWED, 3 * math.sqrt(6 / len(values)))
-        if not (heaps.any() and (towering or skewed)):
+        skewed = abs(skewness(values)) > max(SKEWED, 3 * math.sqrt(6 / len(values)))
+        coarse = skewed and counts.max() >= COARSE * len(values)
+        stretched = power and (heaps[:2] if power.edge > power.origin else heaps[-2:]).any()
+        if not (heaps.any() and (towering or coarse or stretched)):
             return None
         pieces = np.split(values, _starts(counts, heaps))
         rest = values[np.repeat(~heaps, counts)]
