@@ -51,7 +51,7 @@ def clusters(
         if len(centers) == len(numbers) and NOISE not in numbers:
             places = plane.points(centers)[numbers.searchsorted(numbered)]
     number_clusters(axes, numbered, places)
-    extra = [] if outliers is None else [ring_outliers(axes, plane.points(rows[outliers]))]
+    extra = [] if outliers is None else [ring_outliers(axes, dots.places(rows, outliers))]
     cluster_legend(axes, numbers, sizes, cluster_names, extra)
     return figure
 
@@ -93,6 +93,12 @@ class Dots:
     def colors(self) -> Floats:
         """m × 3: the colour of each dot's cluster."""
         return colors(self.labels)
+
+    def places(self, rows: Floats, wanted: Bools) -> Floats:
+        """The points of some of the table's rows: that of its dot, for a row that has one."""
+        points, drawn = self.plane.points(rows[wanted]), wanted[self.chosen]
+        points[wanted.cumsum()[self.chosen[drawn]] - 1] = self.points[drawn]
+        return points
 
     def frame(self, axes: Axes, around: Floats | None = None) -> None:
         """Fit the axes to the dots and to any other points, and write the caption."""

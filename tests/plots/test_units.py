@@ -64,3 +64,12 @@ def test_codes_are_projected_as_their_indicators_are():
 def test_an_embeddings_coordinates_are_not_named():
     vectors = np.random.default_rng(0).normal(size=(300, 384)) + LABELS[:, None]
     assert "vector" not in drawn([Embedding(column="vector", length=384)], vectors).get_xlabel()
+
+
+def test_outliers_are_ringed_where_their_jittered_dots_are():
+    features = Features((Ordinal(column="size", levels=("S", "M", "L")), Number(column="x")))
+    rows = np.c_[LABELS, np.arange(300.0)]
+    axes = clusters(rows, LABELS, features, outliers=rows[:, 1] % 50 == 7).axes[0]
+    dots = set(map(tuple, np.asarray(axes.collections[0].get_offsets())))
+    rings = axes.lines[0].get_xydata()
+    assert set(map(tuple, rings)) <= dots and rings[:, 1].tolist() == list(range(7, 300, 50))

@@ -12,6 +12,7 @@ from clusterctl.features.categories import Categories
 from clusterctl.features.choosing import MIXED, TEXT, bookkeeping, unsuitable
 from clusterctl.features.codes import check_codes
 from clusterctl.features.described.columns import WholeColumns
+from clusterctl.features.identifiers import YEAR
 from clusterctl.features.survey import survey_table
 from clusterctl.features.totals import check_totals
 from clusterctl.files.read.as_pandas import spellings
@@ -63,6 +64,7 @@ def read_described(
     )
 
     columns, reasons = WholeColumns(table, survey), unsuitable(table, survey, names)
+    reasons = {name: why for name, why in reasons.items() if why != YEAR}  # worth describing
     if named:
         reasons = {name: why for name, why in reasons.items() if why in (TEXT, MIXED)}
     reasons |= {name: MIXED for name in names if name not in reasons and columns.is_scale(name)}

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 
 from clusterctl.core.arrays import Floats
-from clusterctl.features.encoders import Category, Date, Encoder, Words
+from clusterctl.core.profile.wording import readable
+from clusterctl.features.encoders import Banded, Category, Date, Encoder, Words
 from clusterctl.plots.canvas import plain
 
 CURVED_TICKS = 7
@@ -19,6 +20,12 @@ def levels_of(encoder: Encoder) -> list[str]:
     """The names of the positions 0, 1, ... on the axis of a column of words; none for others."""
     if not isinstance(encoder, Words):
         return []
+    if isinstance(encoder, Banded):
+        ranges = zip(encoder.bands.lows, encoder.bands.highs, strict=True)
+        ends = (
+            dict.fromkeys(readable(end, high - low) for end in (low, high)) for low, high in ranges
+        )
+        return [*map(" to ".join, ends), encoder.levels[-1]]
     return [*encoder.levels, *["(other)"] * bool(isinstance(encoder, Category) and encoder.pooled)]
 
 
