@@ -14,6 +14,24 @@ def test_warmup_reaches_every_kernel(tmp_path):
     assert not report.read_text().split(), "add a command for these to warmup/examples.py"
 
 
+def test_each_level_of_this_processor_is_compiled_and_then_used(tmp_path, monkeypatch, cli):
+    from clusterctl.cli.app import build_app
+    from clusterctl.cli.commands.warmup import examples
+    from clusterctl.core.jit.cache import WARMED, is_warmed
+    from clusterctl.core.jit.processor import levels
+
+    line = "lvq narrow.csv --class-column group"
+    monkeypatch.setenv("CLUSTERCTL_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.delenv("NUMBA_CPU_NAME", raising=False)
+    monkeypatch.setattr(examples, "EXAMPLES", ((line,),))
+    build_app(["warmup"])(["warmup"], standalone_mode=False)
+    assert all(map(is_warmed, levels()))
+    for level in levels()[:-1]:  # as if it had been warmed on an older processor
+        (tmp_path / "cache" / (WARMED + level)).unlink()
+    examples.write_tables(tmp_path)
+    assert "Compiling" not in cli(*line.split()).err
+
+
 def unreached_kernels():
     from numba.extending import is_jitted
 

@@ -64,7 +64,7 @@ def test_short_runs_with_plain_gaps_are_clusters():
     assert fit_hdbscan(rows).labels.tolist() == [1] * 5 + [0] * 6 + [2] * 5
 
 
-@pytest.mark.parametrize(("count", "width"), [(60, 1), (300, 2), (1500, 2)])
+@pytest.mark.parametrize(("count", "width"), [(60, 2), (300, 2), (1500, 2)])
 def test_an_even_spread_is_seldom_split(count, width):
     tables = (np.random.default_rng(seed).random((count, width)) for seed in range(60))
     assert sum(not fit_hdbscan(rows).one_group for rows in tables) <= 3

@@ -2,6 +2,7 @@
 
 import numpy as np
 from sklearn.cluster import DBSCAN
+from sklearn.neighbors import BallTree
 
 from clusterctl.core.dbscan import fit_dbscan
 from clusterctl.core.metrics.external import compare
@@ -32,7 +33,8 @@ def test_battery_with_no_options(battery):
     indices = []
     for each in battery:
         fit = fit_dbscan(each.rows)
-        peer = DBSCAN(eps=fit.model.eps, min_samples=fit.min_samples).fit(each.rows)
+        peer = DBSCAN(eps=fit.model.eps, min_samples=fit.min_samples)
+        peer.fit(each.rows / fit.model.divisors)
         assert_same(fit, peer, each.name)
         indices.append(each.ari(fit.labels))
     print(f"mean adjusted Rand index {np.mean(indices):.3f}")
@@ -45,3 +47,15 @@ def test_earthquakes_at_10_km(data):
     fit = fit_dbscan(rows, DbscanSettings(metric="haversine", eps="10km"))
     peer = DBSCAN(eps=10 / EARTH_RADIUS, metric="haversine").fit(np.radians(rows))
     assert_same(fit, peer, "earthquakes")
+
+
+def test_swarms_of_earthquakes_within_20_km_and_two_days(data, cli):
+    path = data.path("real/usgs_earthquakes_all_month.csv")
+    options = ["--metric", "haversine", "--eps", "20km", "--time", "time", "--within", "2d"]
+    run = cli("dbscan", path, *options)
+    places = np.radians([run.column("latitude", float), run.column("longitude", float)]).T
+    times = np.char.rstrip(run.column("time", str), "Z").astype("datetime64[ms]")
+    near = BallTree(places, metric="haversine").query_radius(places, 20 / EARTH_RADIUS)
+    pairs = zip(times, near, strict=True)
+    counts = np.array([(abs(times[at] - own) <= np.timedelta64(2, "D")).sum() for own, at in pairs])
+    assert np.array_equal(run.column("cluster_core", str) == "true", counts >= 5)

@@ -18,7 +18,7 @@ from clusterctl.core.spatial.index import SLACK
 from clusterctl.settings.hdbscan import Selection
 
 MULTIPLICITY = 1.75  # the evidence needed for each factor of e by which a cluster is less than all
-PEAKED, FLAT = 0.0, 3.0  # and beyond that: an even spread has larger chance clumps than a slope has
+PEAKED, FLAT = -1, 3  # and beyond that: an even spread has larger chance clumps than a slope has
 
 
 class Candidate(NamedTuple):
@@ -38,7 +38,7 @@ def best_size(levels: Levels, evidence: Floats, least: int, rule: Selection) -> 
         if (score := (np.minimum(found, CERTAIN) - CHANCE).sum()) > best:
             # The smaller a clump, the more places there were for one to arise.
             excess = found - MULTIPLICITY * np.log(levels.size[0] / sizes)
-            peaked = (found > np.sqrt(sizes) + CHANCE).any()  # density varies by a factor of e
+            peaked = (found > np.sqrt(sizes) + 1).any()  # density varies by a factor of e
             real = excess > (PEAKED if peaked else FLAT)
             best, choice = score, candidate.size if real.sum() > 1 else None
     return choice

@@ -86,6 +86,7 @@ class DbscanMethod(Method):
         from clusterctl.plots.scatter import clusters
 
         title = f"DBSCAN: eps {chosen.eps}, min-samples {chosen.min_samples}"
+        title += f", within {chosen.within}" if chosen.time else ""
         if self.pictures.plot_kind == "clusters":
             rows, names = training.dataset.blocks.gather().rows, training.features
             if chosen.time and training.needs.geographic:  # a map has no axis for time

@@ -39,6 +39,8 @@ EXAMPLES = (
         "leiden wide.csv -m leiden.json --plot map.png",
         "predict leiden.json wide.csv",
         "leiden many.csv",
+        "leiden many.csv --metric cosine -k 3 -m cosine.json",
+        "predict cosine.json many.csv",
         "dbscan narrow.csv --assign-noise -m dbscan.json",
         "dendrogram narrow.csv --plot ward.png",
         "dendrogram wide.csv -k 3",
