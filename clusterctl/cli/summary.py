@@ -62,7 +62,7 @@ def about_features(
     if by_reason:
         reasons = [f"{listed(names)} ({reason})" for reason, names in by_reason.items()]
         lines.append(f"Left out: {'; '.join(reasons)}.")
-    if TEXT in by_reason and all(each.numeric for each in features.categories.values()):
+    if TEXT in by_reason:
         lines.append("To cluster text columns too, add --categorical auto, or name them with -c.")
     return lines
 

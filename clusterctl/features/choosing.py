@@ -14,12 +14,14 @@ from clusterctl.features.identifiers import (
     WholeNumbers,
     words,
 )
-from clusterctl.features.survey import FEW, Survey
+from clusterctl.features.survey import Survey
+from clusterctl.features.tally import FEW
 from clusterctl.files.read.tables import Table
 from clusterctl.text import quoted
 
 MAX_STRAYS = 0.1  # the share of varied text above which a column is not one of numbers
 TEXT = "not numbers"
+VARIED_TEXT = "varied text"  # which --categorical auto would not take
 WITH_UNITS = "numbers with units"
 MIXED = "a mix of numbers and text"
 MOSTLY_EMPTY = "mostly empty"

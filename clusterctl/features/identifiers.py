@@ -35,7 +35,8 @@ _QUANTITY = re.compile(
     r"(.* )?(of|per|count|total|sum|mean|avg|amount|lines|length)( .*)?|(n|num) .*"
     r"|.*(paid|bid|acid|lipid|valid|fluid|liquid|solid|covid)"
 )
-_YEAR = re.compile(r"(.* )?(\w*year|yr|yob)( .*)?")
+_YEAR = re.compile(r"(.* )?(\w*year|yr)( .*)?")
+_AGE = re.compile("birth|born|yob|dob|built|founded")  # such a year gives the row's age
 
 
 def words(name: str) -> str:
@@ -64,7 +65,7 @@ class WholeNumbers:
         if self._counts_rows():
             return ROW_NUMBERS
         first, last = (1500, 2200) if _YEAR.fullmatch(self.words) else (1950, 2040)
-        if first <= low and high <= last and not self.quantity:
+        if first <= low and high <= last and not (self.quantity or _AGE.search(self.words)):
             return YEAR
         if self._is_date():
             return DATE

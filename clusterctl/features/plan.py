@@ -83,6 +83,9 @@ class Plan:
         if not self.named:
             reasons = rules.unsuitable(self.table, survey, self.candidates, years=False)
             reasons |= self._beside_embeddings(survey, reasons)
+            for name, why in reasons.items():
+                if why == rules.TEXT and (self.kinds.auto or not survey.tallies[name].repeats):
+                    reasons[name] = rules.VARIED_TEXT
             self.left_out |= {
                 n: why for n, why in reasons.items() if not self.kinds.takes(survey, n)
             }

@@ -8,7 +8,8 @@ import numpy as np
 
 from clusterctl.core.arrays import Ints
 from clusterctl.errors import DataError
-from clusterctl.features.survey import Piece, Survey, Tally
+from clusterctl.features.survey import Piece, Survey
+from clusterctl.features.tally import Tally
 from clusterctl.text import quoted
 
 FEWEST_ROWS = 10

@@ -250,6 +250,7 @@ def test_a_long_table_gives_the_reasons_that_a_short_one_does(desk):
     )
     short = desk.read("\n".join(table.splitlines()[:100]))
     assert desk.read(table).left_out == short.left_out
+    assert (short.left_out["word"], short.left_out["sparse"]) == ("varied text", "not numbers")
     assert desk.read(table).features.columns == short.features.columns == ("x", "price")
 
 

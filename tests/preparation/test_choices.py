@@ -82,7 +82,7 @@ def test_ids_dates_and_years_are_told_from_measures(rng):
         "barcode": (rng.integers(10**12, 10**13, N), "probably an id"),
         "entry": (np.cumsum(rng.random(N) < 0.9), "probably an id"),
         "signed": (days.strftime("%Y%m%d").astype(int), "dates"),
-        "built": (rng.integers(1960, 2020, N), "years"),
+        "season": (rng.integers(1960, 2020, N), "years"),
     }
     measures = {
         "key": rng.integers(12, size=N),
@@ -92,14 +92,16 @@ def test_ids_dates_and_years_are_told_from_measures(rng):
         "amount_paid": rng.integers(10**4, 10**5, N),
         "sku_count": rng.integers(40, size=N),
         "population": rng.lognormal(15, 1.5, N).astype(int),
+        "Year_Birth": rng.integers(1950, 2000, N),
         "years_employed": rng.integers(40, size=N),
     }
     result = kmeans({name: values for name, (values, _) in others.items()} | measures, 2)
     assert result.training.dataset.left_out == {name: why for name, (_, why) in others.items()}
     warned = {name for name in others if repr(name) in " ".join(result.warnings)}
-    assert warned == {"barcode", "entry", "signed", "built"}
+    assert warned == {"barcode", "entry", "signed", "season"}
     assert (
-        "built" in kmeans({"built": others["built"][0], **measures}, 2, columns="*").saved.columns
+        "season"
+        in kmeans({"season": others["season"][0], **measures}, 2, columns="*").saved.columns
     )
 
 

@@ -72,7 +72,7 @@ class Bands:
     def names(self) -> tuple[str, ...]:
         """Each band's range, as `0` or `3..7`."""
         ranges = zip(self.lows, self.highs, strict=True)
-        return (*(f"{a:.12g}" if a == b else f"{a:.12g}..{b:.12g}" for a, b in ranges), "(beyond)")
+        return (*(f"{a:.12g}" if a == b else f"{a:.7g}..{b:.7g}" for a, b in ranges), "(beyond)")
 
     def apply(self, values: Floats) -> Floats:
         """Each value's band, and NaN for a gap."""

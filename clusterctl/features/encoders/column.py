@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Bools, Floats
-from clusterctl.features.survey import Piece, Tally
+from clusterctl.features.survey import Piece
+from clusterctl.features.tally import Tally
 from clusterctl.files.read.numbers import cell_error
 from clusterctl.files.read.parts import Cells
 

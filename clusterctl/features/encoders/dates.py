@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from clusterctl.core.arrays import Floats
 from clusterctl.features.encoders.column import Column
-from clusterctl.features.survey import Tally
+from clusterctl.features.tally import Tally
 from clusterctl.files.read.parts import Cells
 from clusterctl.files.read.times import require_times
 from clusterctl.settings.reading import DateOrder

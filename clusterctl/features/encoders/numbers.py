@@ -5,7 +5,7 @@ import numpy as np
 from clusterctl.core.arrays import Floats
 from clusterctl.errors import DataError
 from clusterctl.features.encoders.column import Column
-from clusterctl.features.survey import Tally
+from clusterctl.features.tally import Tally
 from clusterctl.files.read.numbers import require_numbers
 from clusterctl.files.read.parts import Cells
 

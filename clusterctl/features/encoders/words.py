@@ -11,7 +11,8 @@ from clusterctl.errors import DataError
 from clusterctl.features.categories import GAPS, Categories, categorise, level_key
 from clusterctl.features.encoders.column import Column
 from clusterctl.features.encoders.numbers import Number
-from clusterctl.features.survey import Piece, Tally
+from clusterctl.features.survey import Piece
+from clusterctl.features.tally import Tally
 from clusterctl.files.read.parts import Cells
 from clusterctl.text import Share
 
