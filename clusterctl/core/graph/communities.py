@@ -15,7 +15,7 @@ from clusterctl.core.graph.leiden import leiden
 from clusterctl.core.threads import in_parallel
 
 LARGE = 20_000  # nodes
-FINE_RESOLUTION = 4096
+FINE_RESOLUTION = 1024
 STARTS = 4
 ITERATIONS = 3
 

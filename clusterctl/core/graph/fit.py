@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clusterctl.core.arrays import Floats, Ints, as_weights
-from clusterctl.core.graph.communities import Communities
+from clusterctl.core.graph.communities import LARGE, Communities
 from clusterctl.core.graph.graph import Graph
 from clusterctl.core.graph.merging import exactly
 from clusterctl.core.graph.model import Leiden
@@ -130,7 +130,7 @@ def _cluster(
         if rung is None:
             return None
         other = float(sweep.resolutions[rung])
-        k = int(communities.of_parts(other).max() + 1)
+        k = round(sweep.counts[rung]) if size > LARGE else int(communities.at(other).max() + 1)
         differs = k not in (1, clusters.max() + 1)
         return Alternative(other, k, float(sweep.stabilities[rung])) if differs else None
 

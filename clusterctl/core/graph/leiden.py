@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from clusterctl.core.arrays import Bools, Floats, Ints
-from clusterctl.core.graph.graph import Graph, consecutive
+from clusterctl.core.graph.graph import Graph, consecutive, edges_of
 from clusterctl.core.jit.lanes import bare, step
 
 ROUNDING = 1e-12  # of a node's degree: a smaller gain is no reason to move
+RUNS = 8192
 
 
 class _Links(NamedTuple):
@@ -41,7 +42,7 @@ def _iterate(graph: Graph, price: float, random: np.random.Generator, communitie
     """Two nodes in one community gain their edge's weight, less `price` × both degrees."""
     nodes = np.arange(graph.size)  # where each of the first level's nodes is now
     while True:
-        size, order = graph.size, random.permutation(graph.size)
+        size, order = graph.size, _shuffled(graph.size, random)
         links = _Links(np.zeros(size), np.empty(size, np.int64))
         totals = np.bincount(communities, graph.degrees, size).astype(np.float64, copy=False)
         sizes = np.bincount(communities, minlength=size)
@@ -59,13 +60,19 @@ def _iterate(graph: Graph, price: float, random: np.random.Generator, communitie
         communities = inherited
 
 
+def _shuffled(size: int, random: np.random.Generator) -> Ints:
+    """The nodes in random order. Those of a large graph stay in runs, which suits the cache."""
+    run = size // RUNS + 1
+    order = (random.permutation(-(-size // run))[:, None] * run + np.arange(run)).ravel()
+    return order.compress(order < size)
+
+
 @step
 def _add_link(links: _Links, count: int, group: int, weight: float) -> int:
     """Returns the new count of linked groups."""
-    links.groups[count] = group
-    count += int(links.weights[group] == 0)
-    links.weights[group] += weight
-    return count
+    before = links.weights[np.uint64(group)]
+    links.groups[np.uint64(count)], links.weights[np.uint64(group)] = group, before + weight
+    return count + int(before == 0)
 
 
 @bare
@@ -81,7 +88,7 @@ def _move(
     while waiting:
         node, count = queue[head], 0
         head, waiting, queued[node] = head + 1 if head + 1 < size else 0, waiting - 1, False
-        edges = range(graph.starts[node], graph.starts[node + 1])
+        edges = edges_of(graph, node)
         for edge in edges:
             count = _add_link(links, count, communities[graph.targets[edge]], graph.weights[edge])
         own, degree = communities[node], graph.degrees[node]
@@ -117,14 +124,14 @@ def _refine(
 ) -> None:  # fmt: skip
     """Join lone nodes to parts of their communities. `cuts` is from each part to the rest of it."""
     for node in range(len(order)):
-        for edge in range(graph.starts[node], graph.starts[node + 1]):
+        for edge in edges_of(graph, node):
             if communities[graph.targets[edge]] == communities[node]:
                 cuts[node] += graph.weights[edge]
     for node in order:
         own, degree, count = communities[node], graph.degrees[node], 0
         if not (alone[node] and _well_connected(cuts[node], degree, totals[own], price)):
             continue
-        for edge in range(graph.starts[node], graph.starts[node + 1]):
+        for edge in edges_of(graph, node):
             if communities[graph.targets[edge]] == own:
                 count = _add_link(links, count, parts[graph.targets[edge]], graph.weights[edge])
         best, most, joining = node, 0.0, 0.0

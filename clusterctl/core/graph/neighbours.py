@@ -57,11 +57,11 @@ def nearest_neighbours(
     metric, size = Metric.of(settings), settings.neighbors
     quick = width <= NARROW or count <= FEW or count**2 * width <= QUICK
     if not quick and metric.form.power == 2:
-        directions, random = metric.name == "cosine", np.random.default_rng(settings.seed)
+        directions = metric.name == "cosine"
         codes = Codes.of(table, rows, directions=directions)
         if directions:  # refuses a row of zeros
             metric.embed(table[rows[codes.lengths == 0]].astype(np.float64))
-        found = search(codes, size, random, progress)
+        found = search(codes, size, progress)
         # Directions that near are as good as copies. Other points may be a world of their own.
         if directions or np.quantile(found.distances[:, -1], 0.05) >= FINEST**2:
             return Neighbours(np.argsort(found.order), found.points, found.distances, found.recall)

@@ -22,6 +22,8 @@ from clusterctl.core.threads import in_parallel
 LADDER = np.array([float(f"{2 ** (rung / 2):.2g}") for rung in range(-14, 17)])
 NODES_PER_RESOLUTION = 40  # bounds the ladder: a finer one has clusters of a few nodes
 COPIES = 6
+EDGES_PER_NODE = 15  # in a copy
+NESTING = 8  # rungs: clusters are made of whole ones at 16 times their resolution
 REACH = 2  # rungs on either side: a factor of 2
 TOLERANCE = 0.15
 ALIKE = 0.8  # the adjusted Rand index above which clusters are no alternative
@@ -81,14 +83,17 @@ def finest_resolution(nodes: int) -> float:
 
 def _cluster_a_copy(graph: Graph, ladder: Floats, seed: np.random.SeedSequence) -> _Copy:
     random = np.random.default_rng(seed)
-    # The Bayesian bootstrap. An edge's factor is looked up by both ends, so that they agree.
-    keys, factors = random.integers(2**15, size=graph.size), random.exponential(size=2**16)
-    weights = graph.weights * factors.take(keys.take(graph.sources) + keys.take(graph.targets))
-    gained = np.bincount(graph.sources, weights - graph.weights, graph.size)
-    copy = graph._replace(weights=weights, degrees=graph.degrees + gained)
+    copy = graph.thinned(EDGES_PER_NODE * graph.size, random)
+    # The Bayesian bootstrap.
+    weights = copy.weights * copy.at_both_ends(random.exponential(size=2**16), random)
+    gained = np.bincount(copy.sources, weights - copy.weights, copy.size)
+    copy = copy._replace(weights=weights, degrees=copy.degrees + gained)
     parts = leiden(copy, 2 * ladder[-1], random, iterations=1)
     copy, true = copy.aggregated(parts), graph.aggregated(parts)
-    rungs = [leiden(copy, resolution, random, iterations=1) for resolution in ladder]
+    rungs: list[Ints] = []
+    for resolution in ladder[::-1]:
+        pieces = rungs[NESTING - 1] if len(rungs) >= NESTING else np.arange(copy.size)
+        rungs.insert(0, leiden(copy.aggregated(pieces), resolution, random, iterations=1)[pieces])
     return _Copy(parts, rungs, np.array([true.modularity(rung) for rung in rungs]))
 
 
@@ -109,6 +114,8 @@ class _Overlap(NamedTuple):
     def agreement(self, rung: int, other: int) -> float:
         """The adjusted Rand index, on shares of the graph and not counts of rows."""
         left, right = self.left[rung], self.right[other]
-        _, both = np.unique(left * len(left) + right, return_inverse=True)
+        both = left * (right.max() + 1) + right
+        if both.max() > 16 * len(both):
+            _, both = np.unique(both, return_inverse=True)
         a, b, ab = (np.square(np.bincount(g, self.shares)).sum() for g in (left, right, both))
         return float((ab - a * b) / max((a + b) / 2 - a * b, 1e-12))

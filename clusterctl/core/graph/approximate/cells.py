@@ -39,16 +39,16 @@ def find_cells(points: Codes, rows: Ints) -> Words:
 
 
 def nearest_cells(
-    queries: Codes, points: Codes, members: Words, count: int, random: np.random.Generator
+    queries: Codes, rows: Ints, points: Codes, members: Words, count: int
 ) -> Words:
-    """About the `count` cells whose centres are nearest to each query."""
-    rows, filled = np.arange(len(queries.lengths)), members >= 0
+    """About the `count` cells whose centres are nearest to each of these queries."""
+    filled = members >= 0
     centres = points.means(members[filled].astype(np.int64), filled.nonzero()[0].copy())
     if len(members) <= FEW:
         lists = scan(queries, rows, Cells.in_order(centres), count)
     else:
-        above = find_cells(centres, random.permutation(len(members)))
-        probes = nearest_cells(queries, centres, above, BEAM, random)
+        above = find_cells(centres, np.random.default_rng(0).permutation(len(members)))
+        probes = nearest_cells(queries, rows, centres, above, BEAM)
         lists = np.full((len(rows), count), VACANT)
         probe(queries, rows, Cells.of(centres, above), probes, lists)
     return (lists & POINT).astype(np.int32)

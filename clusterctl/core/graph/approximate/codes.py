@@ -61,10 +61,6 @@ class Codes(NamedTuple):
         """Some of the points."""
         return type(self)(self.values.take(rows, 0), self.lengths.take(rows))
 
-    def reorder(self, order: Ints) -> None:
-        """Put the points in this order, in place."""
-        self.values[:], self.lengths[:] = self.take(order)
-
 
 @kernel(fast=True)
 def _round(table: Table, rows: Ints, centre: Floats, radius: float, values: Shorts) -> None:

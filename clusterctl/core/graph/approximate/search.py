@@ -41,23 +41,22 @@ class Found(NamedTuple):
     recall: float
 
 
-def search(codes: Codes, size: int, random: np.random.Generator, progress: Progress) -> Found:
-    """About the `size` nearest others of each point. They come in random order, and are moved."""
-    rows = np.arange(len(codes.lengths))
-    members = find_cells(codes, rows)
+def search(codes: Codes, size: int, progress: Progress) -> Found:
+    """About the `size` nearest others of each point. The points are in random order."""
+    numbers = np.arange(len(codes.lengths))
+    members = find_cells(codes, numbers)
     filled = members >= 0
     order, homes = members[filled].astype(np.int64), filled.nonzero()[0].astype(np.int32)
-    codes.reorder(order)
-    members[filled] = rows
-    cells = Cells.of(codes, members)
-    audited = np.linspace(0, len(rows) - 1, AUDITED).astype(np.int64)
-    farthest = scan(codes, audited, cells, size + 1)[:, -1:] | POINT
-
-    lists = np.full((len(rows), size + 1), VACANT)
     first = min(PROBES[0] + size // 8, len(members))
-    probed = probes = nearest_cells(codes, codes, members, first, random)
+    probed = probes = nearest_cells(codes, order, codes, members, first)
+    cells = Cells.of(codes, members)
+    cells.members[filled] = numbers
+    audited = np.linspace(0, len(order) - 1, AUDITED).astype(np.int64)
+    farthest = scan(codes, order[audited], cells, size + 1)[:, -1:] | POINT
+
+    lists = np.full((len(order), size + 1), VACANT)
     for count in (*PROBES[1:], 0):
-        probe(codes, rows, cells, probes, lists)
+        probe(codes, order, cells, probes, lists)
         _offer_in_return(lists)
         recalls = (lists[audited, 1:] <= farthest).mean(axis=1)
         progress("finding neighbours", min(recalls.mean(), RECALL), RECALL)
