@@ -1,4 +1,4 @@
-"""Cluster a Parquet column of vectors: DATA `evoc`, or DATA `faiss` for HNSW and igraph's Leiden."""
+"""Cluster a Parquet column of vectors: DATA `evoc`, or DATA `faiss` for its HNSW with igraph."""
 
 import sys
 

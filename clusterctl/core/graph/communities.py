@@ -16,8 +16,7 @@ from clusterctl.core.threads import in_parallel
 
 LARGE = 20_000  # nodes
 FINE_RESOLUTION = 1024
-STARTS = 4
-ITERATIONS = 3
+HALVINGS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,28 +38,38 @@ class Communities:
 
     def at(self, resolution: float) -> Ints:
         """Each node's community."""
-        found = self.of_parts(resolution).take(self.parts)
+        found = self._of_parts(resolution).take(self.parts)
         if self.smaller is self.graph:
             return found
         return leiden(self.graph, resolution, np.random.default_rng(self.seed), found, 1)
 
-    def of_parts(self, resolution: float) -> Ints:
+    def _of_parts(self, resolution: float) -> Ints:
         """Each part's community: the best of a few starts."""
+
+        starts, iterations = (4, 3) if self.smaller is self.graph else (2, 2)
 
         def attempt(start: int) -> tuple[float, Ints]:
             random = np.random.default_rng([self.seed, start])
-            found = leiden(self.smaller, resolution, random, iterations=ITERATIONS)
+            found = leiden(self.smaller, resolution, random, iterations=iterations)
             return self.smaller.modularity(found, resolution), found
 
-        return max(in_parallel(attempt, range(STARTS)), key=lambda each: each[0])[1]
+        return max(in_parallel(attempt, range(starts)), key=lambda each: each[0])[1]
 
-    def within(self, clusters: Ints, resolution: float) -> Ints:
-        """Each node's community, where none may span two of these clusters."""
+    def within(self, clusters: Ints, resolution: float, most: int) -> Ints:
+        """Each node's community, where none may span two clusters. A lower resolution is taken if
+        there would be more than `most`, beyond one for each cluster.
+        """
         _, pieces = np.unique(clusters * self.smaller.size + self.parts, return_inverse=True)
         graph = self.graph.aggregated(pieces)
         owners = np.empty(graph.size, np.int64)
         owners[pieces] = clusters
         inside = owners.take(graph.sources) == owners.take(graph.targets)
-        graph = graph._replace(weights=graph.weights * inside)
+        graph, found = graph._replace(weights=graph.weights * inside), np.arange(graph.size)
         random = np.random.default_rng(self.seed)
-        return leiden(graph.aggregated(np.arange(graph.size)), resolution, random).take(pieces)
+        for lower in resolution / 2 ** np.arange(HALVINGS):
+            graph = graph.aggregated(found)
+            found = leiden(graph, lower, random)
+            pieces = found.take(pieces)
+            if found.max() <= most + clusters.max():
+                break
+        return pieces

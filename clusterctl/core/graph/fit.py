@@ -21,6 +21,8 @@ from clusterctl.core.spatial.distances import Metric
 from clusterctl.errors import DataError, FitError
 from clusterctl.settings.leiden import LeidenSettings
 
+MOST_PROTOTYPES = 2000
+
 
 class Alternative(NamedTuple):
     """Another resolution that the evidence supports."""
@@ -142,7 +144,8 @@ def _model(
     communities: Communities, points: _Points, clusters: Ints, masses: Floats
 ) -> tuple[Leiden, Ints]:
     """The model, and each cluster's number: the heaviest first, and ties by their prototypes."""
-    homes = communities.within(clusters, finest_resolution(len(clusters))).take(points.nodes)
+    finest = finest_resolution(len(clusters))
+    homes = communities.within(clusters, finest, MOST_PROTOTYPES).take(points.nodes)
     middles = prototypes(points.table, points.rows, homes, points.metric)
     owners = np.empty(len(middles), np.int64)
     owners[homes] = clusters.take(points.nodes)

@@ -27,8 +27,13 @@ def as_table(data: ArrayLike, metric: Metric) -> Table:
         as_rows([table.min(), table.max()])
     else:
         table = as_rows(data)
-    if metric.name != "cosine":
-        return cast(Table, np.ascontiguousarray(table))
+    return (
+        as_singles(table) if metric.name == "cosine" else cast(Table, np.ascontiguousarray(table))
+    )
+
+
+def as_singles(table: Table) -> Table:
+    """Contiguous rows in single precision."""
     with np.errstate(over="raise"):
         try:
             return np.ascontiguousarray(table, np.float32)

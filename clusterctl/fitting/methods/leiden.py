@@ -11,8 +11,8 @@ from clusterctl.core.blocks import Block
 from clusterctl.core.graph.approximate.search import RECALL
 from clusterctl.core.graph.communities import LARGE
 from clusterctl.core.graph.fit import Choice, LeidenFit, fit_leiden
-from clusterctl.core.graph.rows import Table, as_table
-from clusterctl.core.spatial.distances import Metric
+from clusterctl.core.graph.rows import Table, as_singles
+from clusterctl.core.threads import in_parallel
 from clusterctl.features.plan import Needs
 from clusterctl.fitting.metric import metric_needs
 from clusterctl.fitting.result import Method, Result
@@ -67,15 +67,13 @@ def _directions(training: Training) -> tuple[Table, Floats]:
     """The rows and their weights, with no copy of the whole in double precision."""
     blocks = training.blocks
     rows, weights = np.empty((blocks.count, blocks.width), np.float32), np.empty(blocks.count)
-    start = 0
-    for part, own in blocks.each(_in_single_precision):
-        span = slice(start, start := start + len(part))
-        rows[span], weights[span] = part, own
+
+    def fill(block: Block) -> None:
+        span = slice(block.start, block.start + len(block.rows))
+        rows[span], weights[span] = as_singles(block.rows), block.weights
+
+    list(in_parallel(fill, blocks.each(replace)))
     return rows, weights
-
-
-def _in_single_precision(block: Block) -> tuple[Table, Floats]:
-    return as_table(block.rows, Metric("cosine")), block.weights
 
 
 def _facts(fit: LeidenFit) -> dict[str, Any]:
@@ -132,5 +130,5 @@ def _picture(training: Training, rows: Table, labels: Ints, settings: LeidenSett
     title = f"Leiden: {settings.neighbors} neighbours, {chosen}"
     if rows.shape[1] > 2:
         return cluster_map(rows, labels, settings, title=title)
-    unscaled, names = training.dataset.blocks.gather().rows, training.features.captions
+    unscaled, names = training.dataset.blocks.gather().rows, training.features
     return clusters(unscaled, labels, names, title=title, geographic=training.needs.geographic)

@@ -38,9 +38,7 @@ def find_cells(points: Codes, rows: Ints) -> Words:
     return np.vstack(list(in_parallel(lambda part: find_cells(points, part), parts)))
 
 
-def nearest_cells(
-    queries: Codes, rows: Ints, points: Codes, members: Words, count: int
-) -> Words:
+def nearest_cells(queries: Codes, rows: Ints, points: Codes, members: Words, count: int) -> Words:
     """About the `count` cells whose centres are nearest to each of these queries."""
     filled = members >= 0
     centres = points.means(members[filled].astype(np.int64), filled.nonzero()[0].copy())

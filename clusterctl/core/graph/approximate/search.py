@@ -28,8 +28,11 @@ from clusterctl.core.threads import over_ranges
 
 RECALL = 0.95
 AUDITED = 240  # points whose true neighbours are found, to measure the recall
-PROBES = (10, 10, 12, 20, 32, 48)  # cells in each round
+FIRST_PROBES = 12
+MOST_PROBES = (24, 32, 48, 48)  # in each later round
+HALVING = 10  # probes that halve the misses, about
 VOTERS = 16  # the nearest of a longer list
+BALLOT = 12  # of each voter's own nearest
 
 
 class Found(NamedTuple):
@@ -47,7 +50,7 @@ def search(codes: Codes, size: int, progress: Progress) -> Found:
     members = find_cells(codes, numbers)
     filled = members >= 0
     order, homes = members[filled].astype(np.int64), filled.nonzero()[0].astype(np.int32)
-    first = min(PROBES[0] + size // 8, len(members))
+    first = min(FIRST_PROBES + size // 8, len(members))
     probed = probes = nearest_cells(codes, order, codes, members, first)
     cells = Cells.of(codes, members)
     cells.members[filled] = numbers
@@ -55,14 +58,16 @@ def search(codes: Codes, size: int, progress: Progress) -> Found:
     farthest = scan(codes, order[audited], cells, size + 1)[:, -1:] | POINT
 
     lists = np.full((len(order), size + 1), VACANT)
-    for count in (*PROBES[1:], 0):
+    for most in (*MOST_PROBES, 0):
         probe(codes, order, cells, probes, lists)
         _offer_in_return(lists)
         recalls = (lists[audited, 1:] <= farthest).mean(axis=1)
         progress("finding neighbours", min(recalls.mean(), RECALL), RECALL)
-        if not count or recalls.mean() - 2 * recalls.std() / np.sqrt(AUDITED) >= RECALL:
+        misses = 1 - recalls.mean() + 2 * recalls.std() / np.sqrt(AUDITED)  # at worst
+        if not most or misses <= 1 - RECALL:
             break
-        probes = _most_voted(lists, homes, probed, count)
+        wanted = round(HALVING * (np.log2(misses / (1 - RECALL)) + 0.5))
+        probes = _most_voted(lists, homes, probed, min(wanted, most))
         probed = np.hstack([probed, probes])
     _drop_selves(lists)
     points, distances = (lists[:, 1:] & POINT).astype(np.int32), (lists[:, 1:] >> 32).astype(float)
@@ -72,10 +77,11 @@ def search(codes: Codes, size: int, progress: Progress) -> Found:
 def _most_voted(lists: Ints, homes: Words, probed: Words, count: int) -> Words:
     """Each point's `count` unprobed cells that hold most of its neighbours' neighbours."""
     voters = (lists[:, :VOTERS] & POINT).astype(np.int32)
-    ballots, probes = homes.take(voters), np.full((len(lists), count), NO_CELL, np.int32)
+    ballots = homes.take(voters[:, :BALLOT])
+    probes = np.full((len(lists), count), NO_CELL, np.int32)
 
     def vote(start: int, stop: int) -> None:
-        most = VOTERS**2 + 1
+        most = VOTERS * BALLOT + 1
         room = np.zeros(homes[-1] + 2, np.int32), np.empty(most, np.int32), np.empty(most, np.int32)
         _vote(voters[start:stop], ballots, probed[start:stop], *room, probes[start:stop])
 
@@ -91,10 +97,10 @@ def _vote(
     for point in range(len(voters)):
         count = 0
         for voter in voters[point]:
-            for cell in ballots[voter]:
-                named[count] = cell
-                count += votes[np.uint32(cell)] == 0
-                votes[np.uint32(cell)] += 1
+            for cell in ballots[np.uint32(voter)]:
+                before = votes[np.uint32(cell)]
+                named[np.uint32(count)], votes[np.uint32(cell)] = cell, before + 1
+                count += before == 0
         for cell in probed[point]:
             votes[cell] = 0  # `NO_CELL` has a spare place at the end
         for level in range(len(histogram)):
