@@ -41,9 +41,8 @@ def test_fit_then_predict_score_and_align(cli, tmp_path):
     assert "warning" not in run.err
 
     truth = write(tmp_path / "new.parquet", SIZES[::-1], seed=1)
-    scored = cli("score", "m.json", "new.parquet")
-    assert (scored.column("cluster") == truth).all()
-    assert scored.column("cluster_distance", float).max() < 0.3
+    assert (cli("predict", "m.json", "new.parquet").column("cluster") == truth).all()
+    assert cli("score", "m.json", "new.parquet").column("cluster_distance", float).max() < 0.3
     aligned = cli("leiden", "new.parquet", "--align-to", "m.json", "-k", 3)  # overrules the model's
     assert (aligned.column("cluster") == truth).all()
 

@@ -49,8 +49,14 @@ def test_the_chosen_settings_and_the_alternatives_give_what_is_said(overlapping)
     assert fit.choice.finer.k > len(fit.model.clusters)
 
 
-def test_noise_is_not_stable():
-    assert fit_leiden(groups([1500])[0]).choice.stability < 0.4
+@pytest.mark.parametrize("width", [8, 384])
+def test_noise_is_called_noise(width):
+    assert fit_leiden(groups([1000], width=width)[0]).choice.like_noise
+
+
+def test_weak_groups_and_one_small_group_are_not_noise(overlapping):
+    assert not overlapping[2].choice.like_noise
+    assert not fit_leiden(groups([970, 30])[0]).choice.like_noise
 
 
 @pytest.mark.parametrize("k", [1, 2, 5, 17, 120, 300])

@@ -54,6 +54,11 @@ def test_a_large_table_has_the_recall_that_is_reported(approximate, metric, size
     assert found.recall == pytest.approx(recall(rows, found, metric), abs=0.015)
 
 
+def test_the_recall_is_reached_where_neighbours_say_little(approximate):
+    rows = np.random.default_rng(0).normal(size=(8000, 24))
+    assert recall(rows, search(rows, "euclidean"), "euclidean") >= 0.95
+
+
 def test_far_rows_and_a_far_origin_do_not_blur_the_rest(approximate):
     rows = table(4000) + 1e9
     rows[:2] *= 100

@@ -3,6 +3,7 @@
 import igraph
 import numpy as np
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 from clusterctl.core.graph.fit import fit_leiden
 from clusterctl.settings.leiden import LeidenSettings
@@ -20,6 +21,7 @@ def test_with_no_options(fits):
     for each, fit in fits:
         print(f"{each.name}: {len(fit.model.clusters)} clusters, {each.ari(fit.labels):.3f}")
         assert fit.recall >= 0.95
+        assert not fit.choice.like_noise
     assert np.mean([each.ari(fit.labels) for each, fit in fits]) >= TARGET
 
 
@@ -33,9 +35,8 @@ def test_with_k_given(embeddings):
     assert np.mean(list(scores.values())) >= TARGET
 
 
+@pytest.mark.slow
 def test_held_out_rows_are_labelled_as_well(embeddings):
-    from sklearn.metrics import adjusted_rand_score
-
     scores = []
     for each in embeddings:
         held = np.random.default_rng(0).random(len(each.rows)) < 0.2

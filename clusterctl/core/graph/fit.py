@@ -36,6 +36,7 @@ class Choice(NamedTuple):
     """The evidence for a resolution that chose itself, and the next best on either side."""
 
     stability: float
+    like_noise: bool  # rows without any groups have as much evidence
     coarser: Alternative | None
     finer: Alternative | None
 
@@ -137,7 +138,8 @@ def _cluster(
         return Alternative(other, k, float(sweep.stabilities[rung])) if differs else None
 
     stability = float(sweep.stabilities[sweep.chosen])
-    return clusters, resolution, Choice(stability, *map(alternative, sweep.alternatives))
+    coarser, finer = map(alternative, sweep.alternatives)
+    return clusters, resolution, Choice(stability, sweep.like_noise, coarser, finer)
 
 
 def _model(

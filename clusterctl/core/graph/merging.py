@@ -43,7 +43,8 @@ class _Merger:
     """Greedy merging of a graph's nodes. One with no edge may join the nearest by centre."""
 
     def __init__(self, graph: Graph, resolution: float, centres: Floats) -> None:
-        self.price, self.centres = resolution / graph.degrees.sum(), centres
+        self.price, self.centres = resolution / graph.degrees.sum(), centres - centres.mean(axis=0)
+        self.squares = np.square(self.centres).sum(axis=1)
         self.degrees, self.owners = graph.degrees.tolist(), np.arange(graph.size)
         self.links: list[dict[int, float]] = [{} for _ in range(graph.size)]
         for source, target, weight in zip(
@@ -71,7 +72,8 @@ class _Merger:
     def _offer(self, node: int) -> None:
         if not self.links[node]:
             own = self.owners == node
-            gaps = np.square(self.centres - self.centres[own].mean(axis=0)).sum(axis=1)
+            middle = self.centres[own].mean(axis=0)
+            gaps = self.squares - 2 * np.einsum("cd,d->c", self.centres, middle)
             nearest = int(self.owners[~own][gaps[~own].argmin()])
             self.links[node][nearest] = self.links[nearest][node] = 0.0
         for other in self.links[node]:

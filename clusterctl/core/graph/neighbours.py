@@ -20,6 +20,7 @@ NARROW = 8  # columns, up to which a kd-tree is quick at any length
 QUICK = 2e10  # rows² × columns, up to which every pair can be compared
 FEW = 3000  # rows
 FINEST = 30  # steps of the rounding: neighbours that are nearer cannot be ranked
+LEAST_SHARE = 1e-100  # of the heaviest weight, so that no degree underflows
 
 
 class Neighbours(NamedTuple):
@@ -40,7 +41,7 @@ class Neighbours(NamedTuple):
         if not self.points.size:
             return Graph.of(self.points, self.distances, np.ones(1))
         looped = (weights >= 2) & (self.points.shape[1] == len(weights) - 1)
-        shares = weights / weights.max()
+        shares = np.maximum(weights / weights.max(), LEAST_SHARE)
         arcs = self.distances - np.where(looped, 0, self.distances[:, 0])[:, None]
         scales = arcs.mean(axis=1, keepdims=True)
         arcs /= -np.where(scales > 0, scales, 1)

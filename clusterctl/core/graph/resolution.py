@@ -25,8 +25,9 @@ COPIES = 6
 EDGES_PER_NODE = 15  # in a copy
 NESTING = 8  # rungs: clusters are made of whole ones at 16 times their resolution
 REACH = 2  # rungs on either side: a factor of 2
-TOLERANCE = 0.15
+TOLERANCE = 0.25
 ALIKE = 0.8  # the adjusted Rand index above which clusters are no alternative
+NOISE_STABILITY, NOISE_SCORE = 0.6, 0.13  # Gaussian noise in five columns or more is below both
 
 
 class _Copy(NamedTuple):
@@ -64,7 +65,8 @@ class Sweep:
         stabilities = np.array(list(map(agreement, rungs, ranges)))
         modularities = np.mean([copy.modularities for copy in copies], axis=0)
         scores = (modularities.clip(0) * stabilities.clip(0) ** 2).round(9)
-        near = rungs[scores.argmax() :][: REACH + 1]
+        tied = np.flatnonzero(scores == scores.max())  # their middle is safest for later rows
+        near = rungs[tied[(len(tied) - 1) // 2] :][: REACH + 1]
         chosen = max(r for r in near if scores[r] >= (1 - TOLERANCE) * scores.max())
         counts = np.mean([[rung.max() + 1 for rung in copy.rungs] for copy in copies], axis=0)
 
@@ -74,6 +76,12 @@ class Sweep:
 
         alternatives = best(rungs[: max(chosen - REACH + 1, 0)]), best(rungs[chosen + REACH :])
         return cls(ladder, counts, stabilities, scores, chosen, alternatives)
+
+    @property
+    def like_noise(self) -> bool:
+        """Whether even the best clusters are neither stable nor explain much."""
+        best = self.scores.argmax()
+        return bool(self.stabilities[best] < NOISE_STABILITY and self.scores[best] < NOISE_SCORE)
 
 
 def finest_resolution(nodes: int) -> float:

@@ -27,9 +27,9 @@ def as_table(data: ArrayLike, metric: Metric) -> Table:
         as_rows([table.min(), table.max()])
     else:
         table = as_rows(data)
-    return (
-        as_singles(table) if metric.name == "cosine" else cast(Table, np.ascontiguousarray(table))
-    )
+    if metric.name == "cosine":
+        return as_singles(table)
+    return cast(Table, np.ascontiguousarray(table))
 
 
 def as_singles(table: Table) -> Table:

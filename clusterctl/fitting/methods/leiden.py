@@ -24,8 +24,6 @@ from clusterctl.text import counted
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LEAST_STABILITY = 0.5  # rows without any groups have up to about this
-
 
 @dataclass(frozen=True)
 class LeidenMethod(Method):
@@ -37,8 +35,10 @@ class LeidenMethod(Method):
 
     def needs(self, options: Options) -> Needs:
         settings = self.settings.settled(options.given)
-        row_bytes = 400 + 100 * settings.neighbors
-        return metric_needs(settings, options, None, row_bytes=row_bytes, cell_bytes=24)
+        row_bytes = 400 + 70 * settings.neighbors
+        # Other metrics need a kd-tree at any width.
+        cell_bytes = 20 if settings.metric in (None, "cosine", "euclidean") else 48
+        return metric_needs(settings, options, None, row_bytes=row_bytes, cell_bytes=cell_bytes)
 
     def fit(self, training: Training) -> Result:
         settings = self.settings.settled(training.options.given)
@@ -72,7 +72,7 @@ def _directions(training: Training) -> tuple[Table, Floats]:
         span = slice(block.start, block.start + len(block.rows))
         rows[span], weights[span] = as_singles(block.rows), block.weights
 
-    list(in_parallel(fill, blocks.each(replace)))
+    list(in_parallel(fill, blocks.each(lambda block: block)))
     return rows, weights
 
 
@@ -109,7 +109,7 @@ def _notes(fit: LeidenFit) -> list[str]:
 
 def _warnings(fit: LeidenFit) -> list[str]:
     warnings = []
-    if fit.choice and fit.choice.stability < LEAST_STABILITY and len(fit.model.clusters) > 1:
+    if fit.choice and fit.choice.like_noise and len(fit.model.clusters) > 1:
         warnings.append(
             f"the clusters are not stable ({fit.choice.stability:.2f}), so the rows may have no "
             "real groups: treat them as one way to divide the table"

@@ -30,7 +30,7 @@ RECALL = 0.95
 AUDITED = 240  # points whose true neighbours are found, to measure the recall
 FIRST_PROBES = 12
 MOST_PROBES = (24, 32, 48, 48)  # in each later round
-HALVING = 10  # probes that halve the misses, about
+HALVING = 10  # probes that halve the misses at first: later ones find less
 VOTERS = 16  # the nearest of a longer list
 BALLOT = 12  # of each voter's own nearest
 
@@ -58,7 +58,7 @@ def search(codes: Codes, size: int, progress: Progress) -> Found:
     farthest = scan(codes, order[audited], cells, size + 1)[:, -1:] | POINT
 
     lists = np.full((len(order), size + 1), VACANT)
-    for most in (*MOST_PROBES, 0):
+    for done, most in enumerate((*MOST_PROBES, 0)):
         probe(codes, order, cells, probes, lists)
         _offer_in_return(lists)
         recalls = (lists[audited, 1:] <= farthest).mean(axis=1)
@@ -66,22 +66,24 @@ def search(codes: Codes, size: int, progress: Progress) -> Found:
         misses = 1 - recalls.mean() + 2 * recalls.std() / np.sqrt(AUDITED)  # at worst
         if not most or misses <= 1 - RECALL:
             break
-        wanted = round(HALVING * (np.log2(misses / (1 - RECALL)) + 0.5))
-        probes = _most_voted(lists, homes, probed, min(wanted, most))
+        wanted = round(HALVING * max(done, 1) * (np.log2(misses / (1 - RECALL)) + 0.5))
+        probes = _most_voted(lists, homes, probed, min(wanted, most), far=done >= 2)
         probed = np.hstack([probed, probes])
     _drop_selves(lists)
     points, distances = (lists[:, 1:] & POINT).astype(np.int32), (lists[:, 1:] >> 32).astype(float)
     return Found(order, points, distances, float(recalls.mean()))
 
 
-def _most_voted(lists: Ints, homes: Words, probed: Words, count: int) -> Words:
+def _most_voted(lists: Ints, homes: Words, probed: Words, count: int, *, far: bool) -> Words:
     """Each point's `count` unprobed cells that hold most of its neighbours' neighbours."""
     voters = (lists[:, :VOTERS] & POINT).astype(np.int32)
     ballots = homes.take(voters[:, :BALLOT])
+    if far:  # those run out, so go a step further
+        ballots = np.hstack([homes.take(voters), ballots.take(voters[:, -1], 0)])
     probes = np.full((len(lists), count), NO_CELL, np.int32)
 
     def vote(start: int, stop: int) -> None:
-        most = VOTERS * BALLOT + 1
+        most = VOTERS * ballots.shape[1] + 1
         room = np.zeros(homes[-1] + 2, np.int32), np.empty(most, np.int32), np.empty(most, np.int32)
         _vote(voters[start:stop], ballots, probed[start:stop], *room, probes[start:stop])
 
