@@ -18,7 +18,7 @@ from clusterctl.core.drift import Change, Tally, tally
 from clusterctl.core.model import Model
 from clusterctl.errors import DataError, DriftError
 from clusterctl.features.features import Features
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.files.models import AnyModel, GroupedModel, SavedModel, named
 from clusterctl.files.read.tables import Table
 from clusterctl.files.write.reports import write_json

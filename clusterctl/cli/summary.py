@@ -7,7 +7,7 @@ from clusterctl.core.alignment import Alignment
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.model import Model
 from clusterctl.core.scaling import Scaling
-from clusterctl.features.choosing import TEXT
+from clusterctl.features.choice.reasons import TEXT
 from clusterctl.features.dataset import Dataset
 from clusterctl.features.encoders import Banded, Category, Date, Ordinal, Straightened
 from clusterctl.features.features import Features

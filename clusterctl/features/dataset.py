@@ -15,11 +15,11 @@ from clusterctl.core.progress import Progress, silent
 from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError
 from clusterctl.features.categories import Categories, merged
+from clusterctl.features.choice.plan import Plan
+from clusterctl.features.choice.preparing import reencoded, transformed, with_donors, with_means
 from clusterctl.features.encoders import Encoder
 from clusterctl.features.features import Features
 from clusterctl.features.needs import Needs
-from clusterctl.features.plan import Plan
-from clusterctl.features.preparing import reencoded, transformed, with_donors, with_means
 from clusterctl.features.survey import Piece, Survey, survey_table
 from clusterctl.features.usable import UsableRows
 from clusterctl.features.weights import Weights

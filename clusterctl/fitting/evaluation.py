@@ -13,9 +13,9 @@ from clusterctl.core.model import Model
 from clusterctl.core.progress import Progress
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.errors import DataError
+from clusterctl.features.choice.plan import NoFeaturesError
 from clusterctl.features.dataset import read_labels
 from clusterctl.features.labels import cluster_labels
-from clusterctl.features.plan import NoFeaturesError
 from clusterctl.files.models import SavedModel
 from clusterctl.files.read.tables import Table
 from clusterctl.fitting.metric import metric_needs

@@ -5,7 +5,7 @@ from clusterctl.core.scaling import Scaling
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.embedding import matrix_problem
 from clusterctl.errors import DataError, UsageError
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.fitting.training import Training
 from clusterctl.settings.jobs import Options, Saving
 from clusterctl.settings.metric import Distance, Measured

@@ -13,7 +13,7 @@ from clusterctl.core.alignment import Alignment
 from clusterctl.core.arrays import NOISE, Columns, Floats, Ints
 from clusterctl.core.model import Model
 from clusterctl.errors import UsageError
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.files.models import SavedModel, named, save_model
 from clusterctl.fitting.dominance import dominance_warnings
 from clusterctl.fitting.scoring import training_digest

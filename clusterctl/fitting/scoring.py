@@ -10,8 +10,7 @@ from clusterctl.core.digest import Digest, digest_of
 from clusterctl.core.model import Model
 from clusterctl.features.dataset import Dataset
 from clusterctl.features.encoders import Category, Embedding, Encoder, Number, Words
-from clusterctl.features.features import Features
-from clusterctl.files.models import SavedModel
+from clusterctl.files.models.saved import SavedModel, score_correction, score_rows
 
 LOWEST_LOGGED = -1 + 1e-9
 MOST_LEVELS_TRIED = 10  # the commonest of a category
@@ -34,7 +33,7 @@ def training_digest(model: Model, dataset: Dataset, labels: Ints | None) -> Dige
         return number.encode(ends.clip(LOWEST_LOGGED) if number.log else ends)[:, 0]
 
     gaps = dataset.missing_share
-    score = partial(_score, model, features)
+    score = partial(score_rows, model, features)
     return digest_of(model, dataset.blocks, gaps, labels, features.indicated, fenced, score)
 
 
@@ -42,7 +41,7 @@ def assessed(saved: SavedModel[Model], rows: Floats, rate: float) -> Columns:
     """Each row's cluster and score, and whether it scores badly or has an impossible value."""
     model = saved.parameters
     labels, values = model.assess(rows)
-    values = values + _correction(model, saved.features, rows)
+    values = values + score_correction(model, saved.features, rows)
     low, high = _fences(saved, rate)
     impossible = ((rows < low) | (rows > high)).any(axis=1)
     outliers = saved.digest.outliers(model, values, rate) | impossible
@@ -60,19 +59,10 @@ def scores(saved: SavedModel[Model], rows: Floats, rate: float, explain: bool = 
             model = saved.parameters
             sign = 1 if model.low_scores_are_outliers else -1
             found = anomalies.reasons(
-                lambda each: sign * _score(model, saved.features, each), odd, excesses, suspects
+                lambda each: sign * score_rows(model, saved.features, each), odd, excesses, suspects
             )
             columns["_reason"][columns["_outlier"]] = found
     return columns
-
-
-def _score(model: Model, features: Features, rows: Floats) -> Floats:
-    return model.score(rows) + _correction(model, features, rows)
-
-
-def _correction(model: Model, features: Features, rows: Floats) -> Floats | float:
-    """What puts a log density in the units of the file. A distance stays as it is."""
-    return features.log_jacobian(rows) if model.kind == "gmm" else 0.0
 
 
 def _fences(saved: SavedModel[Model], rate: float) -> tuple[Floats, Floats]:

@@ -12,10 +12,10 @@ from clusterctl.core.blocks import Block, Blocks
 from clusterctl.core.model import Model, renumber
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.scaling import Scaling, choose_scaling
+from clusterctl.features.choice.preparing import layout_of, with_donors
 from clusterctl.features.dataset import Dataset, read_dataset
 from clusterctl.features.features import Features
-from clusterctl.features.plan import Needs
-from clusterctl.features.preparing import layout_of, with_donors
+from clusterctl.features.needs import Needs
 from clusterctl.files.models import SavedModel
 from clusterctl.files.read.tables import Table
 from clusterctl.fitting.continuing import alignment_to

@@ -6,7 +6,7 @@ import pytest
 from pyarrow import parquet
 
 from clusterctl.features.dataset import read_dataset
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.files.read.delimited import file
 from clusterctl.files.read.tables import open_table
 from clusterctl.files.write.rows import write_labelled

@@ -8,7 +8,7 @@ import pytest
 
 import clusterctl
 from clusterctl.errors import DataError, UsageError
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 
 PLANS = ["basic", "gold", "basic", "None", "basic", "gold"] * 50
 

@@ -8,7 +8,7 @@ from clusterctl.errors import DataError, UsageError
 from clusterctl.features.dataset import read_dataset, read_labels
 from clusterctl.features.encoders import Embedding, Number
 from clusterctl.features.features import Features
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.files.read.names import Names
 from clusterctl.settings.features import Choosing
 

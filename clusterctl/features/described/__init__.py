@@ -9,12 +9,12 @@ from clusterctl.core.profile.variables import Variables
 from clusterctl.core.progress import Progress
 from clusterctl.errors import DataError
 from clusterctl.features.categories import Categories
-from clusterctl.features.choosing import MIXED, TEXT, bookkeeping, unsuitable
-from clusterctl.features.codes import check_codes
+from clusterctl.features.choice.codes import check_codes
+from clusterctl.features.choice.identifiers import YEAR
+from clusterctl.features.choice.reasons import MIXED, TEXT, bookkeeping, unsuitable
+from clusterctl.features.choice.totals import check_totals
 from clusterctl.features.described.columns import WholeColumns
-from clusterctl.features.identifiers import YEAR
 from clusterctl.features.survey import survey_table
-from clusterctl.features.totals import check_totals
 from clusterctl.files.read.as_pandas import spellings
 from clusterctl.files.read.tables import Table
 from clusterctl.settings.features import Choosing

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
@@ -60,7 +61,7 @@ class SavedModel(Generic[M]):
 
     def score(self, table: Any) -> Floats:
         """How well each row fits, as `score` says; NaN if it is skipped."""
-        return self._applied(self.parameters.score, table, np.nan)
+        return self._applied(partial(score_rows, self.parameters, self.features), table, np.nan)
 
     def _applied(self, method: Callable[[Floats], Any], data: Any, absent: float) -> NDArray[Any]:
         features = self.features
@@ -108,6 +109,16 @@ class GroupedModel(Generic[M]):
             if saved := models.get(group.key):
                 labels[group.positions] = saved.predict(group.table)
         return labels
+
+
+def score_rows(model: Model, features: Features, rows: Floats) -> Floats:
+    """Each row's score, as the command gives it."""
+    return model.score(rows) + score_correction(model, features, rows)
+
+
+def score_correction(model: Model, features: Features, rows: Floats) -> Floats | float:
+    """What puts a log density in the units of the file. A distance stays as it is."""
+    return features.log_jacobian(rows) if model.kind == "gmm" else 0.0
 
 
 def named(columns: Columns, names: Mapping[int, str]) -> Columns:

@@ -10,7 +10,7 @@ from clusterctl.core.spatial.embedding import DAY
 from clusterctl.errors import DataError, UsageError
 from clusterctl.features.encoders import Date
 from clusterctl.features.features import Features
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.fitting.metric import (
     distance_unit,
     metric_needs,

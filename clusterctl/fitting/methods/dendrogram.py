@@ -10,7 +10,7 @@ import numpy as np
 from clusterctl import machine
 from clusterctl.core.hierarchy.fit import DendrogramFit, fit_dendrogram
 from clusterctl.errors import UsageError
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.fitting.metric import distance_unit, metric_needs, rows_to_measure, scale_flag
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training

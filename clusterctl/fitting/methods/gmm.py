@@ -13,7 +13,7 @@ from clusterctl.core.mixture.fit import fit_gmm
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.result import MixtureFit, Scores, Step
 from clusterctl.errors import DataError
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.fitting.continuing import CLEARLY_BETTER, STARTED_AFRESH
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.starts import (

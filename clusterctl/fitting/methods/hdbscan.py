@@ -9,7 +9,7 @@ from clusterctl.core.hdbscan.export import tree_table
 from clusterctl.core.hdbscan.fit import MIN_SAMPLES, HdbscanFit, fit_hdbscan
 from clusterctl.core.hdbscan.model import Hdbscan
 from clusterctl.errors import UsageError
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.fitting.metric import distance_unit, metric_needs, rows_to_measure, steps_note
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Aligned, Training

@@ -11,7 +11,7 @@ from clusterctl.core.kmeans.fit import KMeansFit, fit_kmeans
 from clusterctl.core.kmeans.model import KMeans
 from clusterctl.core.selection.kmeans import Ranking
 from clusterctl.errors import UsageError
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.fitting.continuing import CLEARLY_BETTER, STARTED_AFRESH
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.starts import continued_model, is_model, starting_centres, starting_features

@@ -13,7 +13,7 @@ from clusterctl.core.graph.communities import LARGE
 from clusterctl.core.graph.fit import Choice, LeidenFit, fit_leiden
 from clusterctl.core.graph.rows import Table, as_singles
 from clusterctl.core.threads import in_parallel
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.fitting.metric import metric_needs
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from clusterctl.core.lvq import Lvq, fit_lvq
 from clusterctl.errors import UsageError
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training
 from clusterctl.settings.jobs import Options

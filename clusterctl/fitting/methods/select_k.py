@@ -9,7 +9,7 @@ from clusterctl.core.mixture.result import MixtureCandidate
 from clusterctl.core.mixture.shapes import in_words
 from clusterctl.core.selection.mixtures import select_k
 from clusterctl.errors import UsageError
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.fitting.methods.gmm import facts_of, in_file_units, scores_record, warnings_of
 from clusterctl.fitting.result import Method, Report, Result
 from clusterctl.fitting.training import Training

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from operator import attrgetter
 from typing import Any
 
-from clusterctl.features.plan import Needs
+from clusterctl.features.needs import Needs
 from clusterctl.fitting.frames import Frame, fit_frame
 from clusterctl.fitting.methods.segment.choice import alternatives_to, choose
 from clusterctl.fitting.methods.segment.cuts import best_cut

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from clusterctl.errors import DataError, UsageError
 from clusterctl.features.categories import level_key
+from clusterctl.features.choice.levels import Levels, is_two_valued
 from clusterctl.features.encoders import Category, Date, Embedding, Encoder, Number, Ordinal
-from clusterctl.features.levels import Levels, is_two_valued
 from clusterctl.features.survey import MAX_LEVELS, Survey
 from clusterctl.files.read.tables import Table
 from clusterctl.files.read.times import date_order, is_time

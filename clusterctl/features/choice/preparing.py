@@ -12,7 +12,7 @@ from clusterctl.core.preparation.gaps import Donors
 from clusterctl.core.preparation.power import straightening
 from clusterctl.core.preparation.sample import representative
 from clusterctl.core.scaling import Layout, balanced_spread
-from clusterctl.features.choosing import is_coordinate
+from clusterctl.features.choice.reasons import is_coordinate
 from clusterctl.features.encoders import Banded, Encoder, Number, Straightened
 from clusterctl.features.features import Features
 from clusterctl.features.needs import Needs

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from clusterctl.errors import DataError
-from clusterctl.features.identifiers import (
+from clusterctl.features.choice.identifiers import (
     DATE,
     ID,
     LIKE_AN_ID,

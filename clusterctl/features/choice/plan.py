@@ -5,20 +5,18 @@ from typing import Literal
 
 from clusterctl.core.progress import Progress
 from clusterctl.errors import DataError, UsageError
-from clusterctl.features import choosing as rules
-from clusterctl.features.codes import check_codes
+from clusterctl.features.choice import reasons as rules
+from clusterctl.features.choice.codes import check_codes
+from clusterctl.features.choice.kinds import Kinds
+from clusterctl.features.choice.totals import check_totals
 from clusterctl.features.encoders import Banded, Category, Date, Encoder, Number, Words
 from clusterctl.features.features import Features, Missing, codes_last
-from clusterctl.features.kinds import Kinds
 from clusterctl.features.needs import Needs
 from clusterctl.features.survey import Survey, survey_table
-from clusterctl.features.totals import check_totals
 from clusterctl.files.read.tables import Table
 from clusterctl.files.text import shown
 from clusterctl.settings.features import Choosing
 from clusterctl.text import listed, quoted
-
-__all__ = ["Needs", "NoFeaturesError", "Plan"]
 
 ENOUGH = 5
 MARKS: dict[str | None, Literal[".", ","]] = {".": ".", ",": ","}

@@ -1,0 +1,1 @@
+"""Choosing the features: which columns, of what kind, and under which treatment."""
