@@ -8,6 +8,7 @@ square of the stability. A score speaks for its whole range of resolutions, and 
 best range that scores about as well is taken: groups are easier to join afterwards than to part.
 """
 
+from collections import deque
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Self
@@ -22,6 +23,7 @@ from clusterctl.core.threads import in_parallel
 LADDER = np.array([float(f"{2 ** (rung / 2):.2g}") for rung in range(-14, 17)])
 NODES_PER_RESOLUTION = 40  # bounds the ladder: a finer one has clusters of a few nodes
 COPIES = 6
+COPIES_IF_LARGE = 4  # whose evidence varies less
 EDGES_PER_NODE = 15  # in a copy
 NESTING = 8  # rungs: clusters are made of whole ones at 16 times their resolution
 REACH = 2  # rungs on either side: a factor of 2
@@ -53,9 +55,10 @@ class Sweep:
     def of(cls, graph: Graph, nodes: int, seed: int) -> Self:
         """Try every resolution on a graph that stands for so many nodes."""
         ladder = LADDER[: LADDER.searchsorted(finest_resolution(nodes), "right")]
-        seeds = np.random.SeedSequence(seed).spawn(COPIES)
+        count = COPIES if graph.size == nodes else COPIES_IF_LARGE
+        seeds = np.random.SeedSequence(seed).spawn(count)
         copies = list(in_parallel(partial(_cluster_a_copy, graph, ladder), seeds))
-        pairs = [_Overlap.of(copies[i - 1], copies[i], graph.degrees) for i in range(COPIES)]
+        pairs = [_Overlap.of(copies[i - 1], copies[i], graph.degrees) for i in range(count)]
         rungs = range(len(ladder))
 
         def agreement(rung: int, others: range) -> float:
@@ -99,9 +102,12 @@ def _cluster_a_copy(graph: Graph, ladder: Floats, seed: np.random.SeedSequence) 
     parts = leiden(copy, 2 * ladder[-1], random, iterations=1)
     copy, true = copy.aggregated(parts), graph.aggregated(parts)
     rungs: list[Ints] = []
+    bases = deque([(copy, np.arange(copy.size))] * NESTING)  # with each part's node in them
     for resolution in ladder[::-1]:
-        pieces = rungs[NESTING - 1] if len(rungs) >= NESTING else np.arange(copy.size)
-        rungs.insert(0, leiden(copy.aggregated(pieces), resolution, random, iterations=1)[pieces])
+        base, pieces = bases.popleft()
+        found = leiden(base, resolution, random, iterations=1)
+        rungs.insert(0, found.take(pieces))
+        bases.append((base.aggregated(found), rungs[0]))
     return _Copy(parts, rungs, np.array([true.modularity(rung) for rung in rungs]))
 
 
