@@ -91,7 +91,7 @@ def test_clear_groups_are_found_and_numbered_largest_first(fit, table, name):
     assert summary["columns"] == ["a", "b"]
     assert summary["fit"]["rows"] == sum(SIZES) - 1
     assert summary["sizes"] == np.bincount(labels + 1)[1:].tolist()
-    assert summary["scale"] == ("none" if name == "gmm" else "standard")
+    assert summary["scale"] == ("none" if name == "gmm" else "balanced")
 
 
 @every_algorithm
