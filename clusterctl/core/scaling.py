@@ -38,7 +38,11 @@ class Scaling:
 
     def apply(self, rows: Floats) -> Floats:
         """Rows in the file's units, scaled."""
-        return rows if self.method == "none" else (rows - self.center) / self.spread
+        if self.method == "none":
+            return rows
+        scaled = rows - self.center
+        scaled /= self.spread
+        return scaled
 
     def undo(self, rows: Floats) -> Floats:
         """Scaled rows, in the file's units."""

@@ -17,7 +17,7 @@ from clusterctl.core.preparation.sample import present, skewness, step_of
 from clusterctl.errors import DataError
 
 HEAP, HEAP_ROWS = 0.04, 20  # the share and the number of rows of a value that gets its own band
-TOWERING = 5  # times as many rows as a typical value has, for which half of those are enough
+TOWERING = 5  # times as many rows as a typical value has, for which half that share is enough
 COARSE = 0.1  # the share of the commonest value, from which no curve could help
 SKEWED = 0.25
 QUANTILES = (1 / 6, 2 / 6, 3 / 6, 4 / 6, 5 / 6, 0.95)  # of the rows that are not in heaps
@@ -52,7 +52,7 @@ class Bands:
             return None
         others = np.delete(counts, counts.argmax())
         towering = counts.max() >= TOWERING * np.median(np.repeat(others, others))
-        heaps = counts >= max(HEAP * len(values), HEAP_ROWS) / (1 + towering)
+        heaps = counts >= max(HEAP * len(values) / (1 + towering), HEAP_ROWS)
         skewed = abs(skewness(values)) > max(SKEWED, 3 * math.sqrt(6 / len(values)))
         coarse = skewed and counts.max() >= COARSE * len(values)
         stretched = power and (heaps[:2] if power.edge > power.origin else heaps[-2:]).any()

@@ -26,7 +26,7 @@ from clusterctl.settings.mixture import MixtureSettings
 ROWS, FEWEST_ROWS = 2000, 30
 FEW_VALUES = 10
 KS = (1, 2, 3, 4, 6, 9, 13)  # of the pilot, until two in a row are no better
-NARROW = 10  # columns, up to which its groups have full covariances
+NARROW, WIDE = 10, 64  # columns, up to which its groups have their own covariances, or share one
 SKEWED = 0.5  # the skewness from which a column with negative values is tried
 SYMMETRIC = 0.25  # the skewness within groups under which a column is left alone
 
@@ -96,7 +96,7 @@ def _pilot(rows: Floats, powers: Powers, k: int | None) -> _Pilot:
         curved[:, at] = power.apply(rows[:, at])
         cost += power.parameters * math.log(len(rows))
         cost -= 2 * float(np.nansum(power.log_jacobian(curved[:, at])))
-    shape = "full" if rows.shape[1] <= min(NARROW, len(rows) / 50) else "diag"
+    shape = _shape(*rows.shape)
     fits = []
     for count in [k] if k else KS:
         settings = MixtureSettings(k=count, covariance=shape, n_init=1, tol=1e-3, max_iter=30)
@@ -105,6 +105,13 @@ def _pilot(rows: Floats, powers: Powers, k: int | None) -> _Pilot:
         if not any(best is fit for fit in fits[-2:]):
             break
     return _Pilot(best.scores.bic + cost, best.model.proba(curved))
+
+
+def _shape(count: int, width: int) -> str:
+    """The richest that is quick and that the rows can support: a power may spoil a correlation."""
+    if width <= min(NARROW, count / 50):
+        return "full"
+    return "tied" if width <= min(WIDE, count / 3) else "diag"
 
 
 def _likeliest(column: Floats, dequantised: Floats, shares: Floats) -> Power | None:
