@@ -102,7 +102,11 @@ def about_clusters(
     beside = [(name, values.tolist()) for name, values in details.items() if values.ndim == 1]
     below: list[Part] = []
     for title, values in [each for each in details.items() if each[1].ndim == 2][:1]:
-        shown = features.shown(values)
+        # The share of a flag's rarer value says it all.
+        flags = {
+            e.names[0] for e in features.one_hot.categories.values() if e.numbers and e.count == 2
+        }
+        shown = {name: own for name, own in features.shown(values).items() if name not in flags}
         if len(shown) <= NARROW:
             beside += [(f"{title} {name}", own) for name, own in shown.items()]
         elif len(shown) <= WIDE * (1 + bool(features.categories)) and len(clusters) <= FEW_CLUSTERS:

@@ -66,6 +66,13 @@ def test_filled_cells_make_no_cluster_and_predict_fills_alike(rng):
         assert (result.saved.predict(table) == result.labels).all()
 
 
+def test_nearest_when_asked_for_places_a_row_by_one_value(rng):
+    table = pd.DataFrame({name: rng.normal(12 * THREE) for name in "abcd"})
+    table.loc[:2, ["b", "c", "d"]] = np.nan
+    assert (kmeans(table, 3).labels[:3] == -1).all()
+    assert adjusted_rand_score(THREE, kmeans(table, 3, missing="nearest").labels) == 1
+
+
 def test_a_model_of_complete_rows_places_one_with_a_gap(rng):
     table = pd.DataFrame({name: rng.normal(8 * THREE) for name in "abc"})
     result = kmeans(table, 3)

@@ -100,6 +100,7 @@ def test_the_likelihood_and_the_scores_are_those_of_a_log_normal():
     logs = np.log(values)
     expected = stats.lognorm(logs.std(), scale=np.exp(logs.mean())).logpdf(values)
     assert result.facts["log_likelihood"] == pytest.approx(expected.sum())
+    assert result.saved.score(frame(values)) == pytest.approx(expected, rel=1e-5)
 
 
 def test_the_density_of_a_banded_column_integrates_to_its_share():

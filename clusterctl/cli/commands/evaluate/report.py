@@ -45,11 +45,11 @@ def report(evaluation: Evaluation) -> Report:
     basis = {
         "columns": training.features.columns if training else (),
         "log": training.features.log if training else (),
-        "transformed": tuple(e.column for e in training.features.transformed) if training else (),
         "scale": training.scaling.method if training else "none",
         "metric": metric.name,
         **({"p": metric.p} if metric.p else {}),
         **evaluation.counts,
+        "transformed": tuple(e.column for e in training.features.transformed) if training else (),
     }
     details = {
         "undefined": indices.undefined,
