@@ -37,6 +37,12 @@ def test_tables_with_no_groups_get_none_19_times_in_20(rounds):
     assert every.mean() <= 0.05
 
 
+def test_old_faithful_has_separate_groups(data):
+    rows = np.loadtxt(data.path("real/old_faithful.csv"), delimiter=",", skiprows=1)
+    assert judge(as_blocks(rows)) == "separate"
+
+
+@pytest.mark.slow
 def test_embeddings_have_groups(embeddings):
     verdicts = {each.name: judge(as_blocks(each.rows)) for each in embeddings}
     print(verdicts)

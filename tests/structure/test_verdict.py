@@ -82,6 +82,12 @@ def test_repeated_records_and_filled_gaps_are_no_groups():
     assert structure(rows) == "none"
 
 
+def test_a_count_beside_its_own_root_is_no_group():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(1.2, 3000)
+    assert structure(np.column_stack([counts, np.sqrt(counts), rng.random(3000)])) == "none"
+
+
 def test_weights_count_copies():
     values = np.arange(40.0)
     humps = np.exp(-np.square(values - 8) / 18) + np.exp(-np.square(values - 30) / 18)

@@ -29,13 +29,19 @@ def smoothed(rows: Floats, categories: Sequence[slice], rng: np.random.Generator
         numbers[span] = False
     columns = list(rows.T[numbers & (np.ptp(rows, axis=0) > 0)])
     if len(columns) <= WIDE:  # a projection of more has no steps left
-        columns = [_spread(column, rng) for column in columns]
+        columns = [_spread(column, rng) for column in _without_copies(columns)]
     if categories:
         scaled = standardised(rows)
         trend = scaled @ principal_axes(scaled, 1, rng)[:, 0]
         ranks = (_level_ranks(rows[:, span], trend) for span in categories)
         columns += [_normal_scores(each, rng) for each in ranks if each.any()]
     return np.array(columns).reshape(-1, len(rows)).T
+
+
+def _without_copies(columns: Sequence[Floats]) -> list[Floats]:
+    """One of the columns that rank the rows alike. Beside its logarithm, a count shows steps."""
+    by_ranks = {np.unique_inverse(each).inverse_indices.tobytes(): each for each in columns}
+    return list(by_ranks.values())
 
 
 def _spread(column: Floats, rng: np.random.Generator) -> Floats:

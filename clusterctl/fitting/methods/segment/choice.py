@@ -8,10 +8,10 @@ are small, scale to any table and draw better boundaries.
 from clusterctl.core.structure.verdict import Structure
 from clusterctl.core.structure.views import WIDE
 from clusterctl.fitting.methods.segment.cuts import (
-    AS_STABLE,
     FIRM,
     NATURAL,
     NOT_FAR_OFF,
+    REPEATABLE,
     best_cut,
     is_balanced,
 )
@@ -26,6 +26,7 @@ SHAPELY_COLUMNS = 3  # in more, a group that needs several Gaussians is seldom j
 ONE_GROUP = 0.97  # beside a cluster with this share, the others are clumps of outliers
 ROUGHLY, SAME = 0.9, 0.97  # purities
 STABLE, FIXED = 0.8, 0.9  # stabilities
+AS_STABLE = 0.05  # a smaller difference of stability is noise
 CLEAR_DIP = 2.0  # standard errors
 TOUCHING = 3  # the most groups that HDBSCAN may have joined to others
 OTHER_CUTS = 4  # among the alternatives
@@ -51,8 +52,8 @@ def choose(sample: Sample, structure: Structure, asked: range | None) -> Trial:
 
 def alternatives_to(chosen: Trial, sample: Sample) -> list[Trial]:
     """The cuts of nearest k, and the nearest trial of each other method."""
-    margin = int(chosen.model.kind == "kmeans")
-    sample.cuts(range(max(chosen.k - margin, 2), chosen.k + margin + 1))
+    ks = range(chosen.k - 1, chosen.k + 3) if chosen.k in NATURAL else [chosen.k]
+    sample.cuts(k for k in ks if k > 1)
     others = [each for each in sample.trials if each is not chosen and each.k > 1]
     others.sort(key=lambda each: abs(each.k - chosen.k))
     cuts = [each for each in others if each.model.kind == "kmeans"]
@@ -70,9 +71,10 @@ def _cut_or_classes(sample: Sample, structure: Structure, asked: range | None) -
     classes = sample.coded.trial(MixtureSettings(k=cut.k, covariance="EEI", seed=sample.seed))
     if classes is None or (is_balanced(cut) and not is_balanced(classes)):
         return cut
-    if classes.agreement(0) < cut.stability - NOT_FAR_OFF:  # which saves the other splits
+    bar = max(cut.stability - AS_STABLE, REPEATABLE)
+    if classes.agreement(0) < bar - NOT_FAR_OFF:  # which saves the other splits
         return cut
-    return classes if classes.stability >= cut.stability - AS_STABLE else cut
+    return classes if classes.stability >= bar else cut
 
 
 def _round(groups: Trial, asked: range | None) -> Trial | None:

@@ -13,9 +13,9 @@ SEGMENT_ROWS = 25  # on average, for a cut that follows no groups
 LARGEST, SMALLEST = 0.75, 0.02  # the shares of useful segments
 DIP = 1.5  # standard errors, from which a boundary lies in a valley
 
-# Stabilities, and differences between them.
+# Stabilities, and a difference between them.
 FIRM, REPEATABLE = 0.85, 0.7
-AS_STABLE, NOT_FAR_OFF = 0.05, 0.15
+NOT_FAR_OFF = 0.15
 
 
 def best_cut(sample: Sample, structure: Structure, asked: range | None) -> Trial:
@@ -31,7 +31,7 @@ def best_cut(sample: Sample, structure: Structure, asked: range | None) -> Trial
             return natural
     fewest = USEFUL[0] if structure == "none" and sample.cuts(USEFUL[:1]) else NATURAL[0]
     most = min(max(len(sample.rows) // SEGMENT_ROWS, USEFUL[0]), USEFUL[-1])
-    return _most_useful(_promising(sample, asked or range(fewest, most + 1)))
+    return _most_useful(sample, asked or range(fewest, most + 1))
 
 
 def _cuts(sample: Sample, ks: range) -> list[Trial]:
@@ -46,24 +46,23 @@ def _finest_with_valleys(cuts: Sequence[Trial]) -> Trial | None:
     return next((each for each in parted if each.stability >= REPEATABLE), None)
 
 
-def _promising(sample: Sample, ks: range) -> list[Trial]:
-    """The balanced cuts that one split does not rule out, up to two in a row that it does."""
-    balanced: list[Trial] = []
+def _most_useful(sample: Sample, ks: range) -> Trial:
+    """The coarsest cut that is firm, or else not far off the best. Two segments are a last resort.
+
+    Taking the most stable of many would reward luck, and another sample would get another k.
+    """
+    stabilities: dict[Trial, float] = {}
     bar = -1.0
     for cut in filter(is_balanced, (each for k in ks for each in sample.cuts([k]))):
-        balanced.append(cut)
-        bar = max(bar, cut.agreement(0) - NOT_FAR_OFF)
-        if all(each.agreement(0) < bar for each in balanced[-2:]):
-            break
-    return [each for each in balanced if each.agreement(0) >= bar] or _cuts(sample, ks)
-
-
-def _most_useful(rivals: Sequence[Trial]) -> Trial:
-    """The finest cut that is about as repeatable as any. If none is firm, a coarse one."""
-    best = max(each.stability for each in rivals)
-    if best < FIRM:
-        return next(each for each in rivals if each.stability >= best - NOT_FAR_OFF)
-    return [each for each in rivals if each.stability >= best - AS_STABLE][-1]
+        is_hopeless = cut.agreement(0) < min(bar, REPEATABLE) - NOT_FAR_OFF
+        stabilities[cut] = cut.agreement(0) if is_hopeless else cut.stability
+        if cut.k >= USEFUL[0] and stabilities[cut] >= FIRM:
+            return cut
+        bar = max(stabilities.values()) - NOT_FAR_OFF
+        if max([*stabilities.values()][-2:]) < bar:
+            break  # finer cuts are seldom steadier than two in a row that fell behind
+    good = [cut for cut, own in stabilities.items() if own >= bar] or _cuts(sample, ks)
+    return next((cut for cut in good if cut.k >= USEFUL[0]), good[0])
 
 
 def is_balanced(trial: Trial) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from statistics import fmean
+from statistics import median
 from typing import Any
 
 from clusterctl.core.profile.segments import Profile
@@ -40,7 +40,7 @@ class Alternative:
     @classmethod
     def of(cls, trial: Trial) -> "Alternative":
         """The figures of a trial, from the splits that the choice needed."""
-        stability = fmean(trial.agreements.values() or [trial.agreement(0)])
+        stability = median(trial.agreements.values() or [trial.agreement(0)])
         smallest, largest = float(trial.shares.min()), float(trial.shares.max())
         return cls(trial.model.kind, trial.k, stability, smallest, largest)
 

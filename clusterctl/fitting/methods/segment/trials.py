@@ -125,9 +125,9 @@ class Trial:
 
     @property
     def stability(self) -> float:
-        """The mean agreement over several splits."""
+        """The median agreement over several splits."""
         splits = range(1 if self.sample.is_embedding else SPLITS)
-        return float(np.mean([self.agreement(each) for each in splits]))
+        return float(np.median([self.agreement(each) for each in splits]))
 
     def agreement(self, split: int) -> float:
         """The adjusted Rand index, over all the rows, of fits to the two halves of a split."""
