@@ -57,7 +57,7 @@ def test_a_heap_has_its_own_band_and_every_value_has_one():
     assert bands.undo(codes).mean() == pytest.approx(values.mean())
     assert (bands.apply(bands.undo(codes, rng)) == codes).all()
     odd = bands.apply(np.array([-1, 1e-9, 1e9, -1e9, np.nan]))
-    np.testing.assert_equal(odd, [0, 1, len(bands.lows), len(bands.lows), np.nan])
+    np.testing.assert_equal(odd, [len(bands.lows), 1, len(bands.lows), len(bands.lows), np.nan])
     assert Bands.of(rng.normal(40, 10, 2000).round()) is None
 
 

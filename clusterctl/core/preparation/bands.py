@@ -80,7 +80,8 @@ class Bands:
         single, reach = lows == highs, highs[-1] - lows[0]
         # A band of one value leaves what lies beside it to a neighbour that is a range.
         cuts = np.where(single[:-1] & ~single[1:], highs[:-1], np.nextafter(lows[1:], -np.inf))
-        beyond = (values < lows[0] - reach) | (values > highs[-1] + reach)
+        least = max(lows[0] - reach, 0.0 if lows[0] >= 0 else -np.inf)  # an amount is not negative
+        beyond = (values < least) | (values > highs[-1] + reach)
         bands = np.where(beyond, len(lows), cuts.searchsorted(values))
         return np.where(np.isnan(values), np.nan, bands)
 
