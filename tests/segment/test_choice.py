@@ -8,6 +8,7 @@ from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import clusterctl
+from benchmarks.data import Data
 from clusterctl import SegmentSettings
 from tests.segment.tables import blobs, customers, frame_of
 
@@ -52,6 +53,13 @@ def test_overlapping_groups_in_many_columns():
     result = clusterctl.segment(frame_of(rows))
     assert found(result) == ("overlapping", "kmeans", 5)
     assert adjusted_rand_score(truth, result.labels) > 0.8
+
+
+def test_overlapping_groups_of_unlike_shapes_get_a_mixture():
+    rows, truth = Data(2500, 12, 5, "overlapping", seed=7).draw()
+    result = clusterctl.segment(frame_of(rows))
+    assert result.method == "gmm"
+    assert adjusted_rand_score(truth, result.labels) > 0.85
 
 
 def test_a_continuum_gets_a_few_segments_of_workable_size():

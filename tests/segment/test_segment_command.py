@@ -9,7 +9,7 @@ import pytest
 from sklearn.datasets import make_moons
 
 import clusterctl
-from tests.segment.tables import customers, frame_of
+from tests.segment.tables import blobs, customers, frame_of
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,12 @@ def test_the_command_predict_and_python_give_the_same_labels(done):
 def test_align_to_keeps_numbers_and_names(done):
     labels = done.run.column("cluster")
     kept = (labels != 0) | (np.arange(len(labels)) % 4 == 0)  # the largest becomes the smallest
-    run = done.cli("segment", "--align-to", "m.json", stdin=done.table[kept].to_csv(index=False))
+    table = done.table[kept].to_csv(index=False)
+    run = done.cli("segment", "--align-to", "m.json", stdin=table)
+    assert (
+        done.cli(*shlex.split(run.err.split("fit: clusterctl")[1].splitlines()[0]), stdin=table).out
+        == run.out
+    )
     assert np.mean(run.column("cluster") == labels[kept]) > 0.98
     assert {row["cluster_name"] for row in run.rows} == set(done.summary["names"])
 
@@ -72,6 +77,13 @@ def test_the_command_repeats_the_other_methods(cli, tmp_path, method):
     assert list(run.rows[0]) == ["x0", "x1", "cluster", "cluster_name"]
     repeated = cli(*shlex.split(summary["command"])[1:])
     assert np.array_equal(repeated.column("cluster"), run.column("cluster"))
+
+
+def test_the_groups_of_by_share_a_model_that_predicts(cli, tmp_path):
+    rows = np.vstack([make_moons(300, noise=0.05, random_state=0)[0], blobs(2, 300, 2)[0]])
+    frame_of(rows).assign(shop=np.repeat(["a", "b"], 300)).to_csv(tmp_path / "t.csv", index=False)
+    run = cli("segment", "t.csv", "--by", "shop", "-m", "m.json")
+    assert cli("predict", "m.json", "t.csv").out == run.out
 
 
 def test_a_report_must_be_a_web_page(done):

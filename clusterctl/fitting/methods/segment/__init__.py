@@ -7,17 +7,16 @@ from dataclasses import asdict, dataclass, replace
 from operator import attrgetter
 from typing import Any
 
+from clusterctl.core.structure.verdict import Structure
 from clusterctl.features.needs import Needs
 from clusterctl.fitting.frames import Frame, fit_frame
 from clusterctl.fitting.methods.segment.choice import alternatives_to, choose
-from clusterctl.fitting.methods.segment.cuts import best_cut
+from clusterctl.fitting.methods.segment.cuts import REPEATABLE, best_cut
 from clusterctl.fitting.methods.segment.naming import described
 from clusterctl.fitting.methods.segment.routes import (
     COMMANDS,
     continued_route,
     is_possible,
-    method_of,
-    training_for,
 )
 from clusterctl.fitting.methods.segment.segmentation import Alternative, Segmentation
 from clusterctl.fitting.methods.segment.trials import Sample, Trial
@@ -62,29 +61,30 @@ class SegmentMethod(Method):
         return Needs()
 
     def fit(self, training: Training) -> Result:
-        training.progress("looking for groups", 0, None)
-        structure = structure_of(training, self.settings.seed)
         k, seed = self.settings.k, self.settings.seed
+        training.progress("looking for groups", 0, None)
+        structure = structure_of(training, seed)
         asked = range(k, k + 1) if isinstance(k, int) else k
         sample = Sample(training, max(SAMPLE_ROWS, ROWS_PER_SEGMENT * max(asked or [0])), seed)
-        training.progress("comparing methods", 0, None)
-        trial = _continued(sample, k) or choose(sample, structure, asked)
-        if stands_in := not is_possible(trial.route, training):
-            trial = best_cut(sample, structure, asked)
-        result = method_of(trial.route).fit(training_for(trial.route, trial.sample.training))
 
-        options, kind = result.training.options, trial.model.kind
-        typed = options.reading, options.choosing, options.weighting, trial.route
+        training.progress("comparing methods", 0, None)
+        trial, warnings = _best(sample, structure, asked)
+        result = trial.on_whole_table()
+        # A cut can be steady in the sample and yet lose to a rival optimum in the whole table.
+        if trial.model.kind == "kmeans" and trial.confirmation < REPEATABLE:
+            first, (trial, warnings) = trial, _best(sample, structure, asked)
+            result = result if trial is first else trial.on_whole_table()
+
         rivals = map(Alternative.of, alternatives_to(trial, sample))
         profile, study = described(result, self.settings)
         found = Segmentation(
             structure=structure,
-            method=kind,
+            method=trial.model.kind,
             k=len(result.clusters),
             stability=trial.stability,
-            chosen=Alternative.of(trial),
+            chosen=Alternative.fitted(trial, profile),
             alternatives=sorted(rivals, key=attrgetter("stability"), reverse=True),
-            command=command_line(COMMANDS[kind], *typed),
+            command=_command(trial, result.training.options),
             profile=profile,
             study=study,
         )
@@ -94,16 +94,31 @@ class SegmentMethod(Method):
             columns={"": result.columns[""]} if isinstance(result.columns, dict) else None,
             names={each.cluster: each.title for each in profile.segments},
             summary=found.record(),
-            warnings=[*result.warnings, *[NO_ROOM] * stands_in, *found.warnings],
+            warnings=[*result.warnings, *warnings, *found.warnings],
         )
 
 
-def _continued(sample: Sample, k: int | range | None) -> Trial | None:
-    """The trial of the method of the model given with --align-to."""
-    route = continued_route(sample.training, k, sample.seed)
-    if route is None:
-        return None
-    return (sample.coded if isinstance(route, MixtureSettings) else sample).trial(route)
+def _best(sample: Sample, structure: Structure, asked: range | None) -> tuple[Trial, list[str]]:
+    """The trial to repeat on all the rows, and a warning if it stands in for a better one."""
+    training, trial = sample.training, None
+    if route := continued_route(training, asked, sample.seed):
+        trial = (sample.coded if isinstance(route, MixtureSettings) else sample).trial(route)
+    # The groups of --by share a model file, which holds one kind of model.
+    trial = trial or (best_cut if training.options.grouping.by else choose)(
+        sample, structure, asked
+    )
+    if is_possible(trial.route, training):
+        return trial, []
+    return best_cut(sample, structure, asked), [NO_ROOM]
+
+
+def _command(trial: Trial, options: Options) -> str:
+    """The plain command that makes the same fit."""
+    choosing = options.choosing
+    if options.previous:  # which supplies whatever was not typed
+        choosing = Choosing(**{n: v for n, v in asdict(choosing).items() if n in options.given})
+    shared = options.reading, choosing, options.weighting, options.grouping, options.aligning
+    return command_line(COMMANDS[trial.model.kind], *shared, trial.route)
 
 
 def segment(frame: Frame, settings: SegmentSettings = SegmentSettings(), **options: Any) -> Result:

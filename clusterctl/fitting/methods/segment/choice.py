@@ -29,7 +29,6 @@ STABLE, FIXED = 0.8, 0.9  # stabilities
 AS_STABLE = 0.05  # a smaller difference of stability is noise
 CLEAR_DIP = 2.0  # standard errors
 TOUCHING = 3  # the most groups that HDBSCAN may have joined to others
-OTHER_CUTS = 4  # among the alternatives
 
 
 def choose(sample: Sample, structure: Structure, asked: range | None) -> Trial:
@@ -51,15 +50,16 @@ def choose(sample: Sample, structure: Structure, asked: range | None) -> Trial:
 
 
 def alternatives_to(chosen: Trial, sample: Sample) -> list[Trial]:
-    """The cuts of nearest k, and the nearest trial of each other method."""
+    """The cuts with one segment fewer and up to two more and each other method's nearest trial."""
     ks = range(chosen.k - 1, chosen.k + 3) if chosen.k in NATURAL else [chosen.k]
     sample.cuts(k for k in ks if k > 1)
     others = [each for each in sample.trials if each is not chosen and each.k > 1]
     others.sort(key=lambda each: abs(each.k - chosen.k))
-    cuts = [each for each in others if each.model.kind == "kmeans"]
-    methods = {each.model.kind: each for each in reversed(others) if each not in cuts}
-    methods.pop(chosen.model.kind, None)
-    return [*cuts[:OTHER_CUTS], *methods.values()]
+    cuts = [each for each in others if each.model.kind == "kmeans" and each.k in ks]
+    methods = {each.model.kind: each for each in reversed(others)}
+    return cuts + [
+        each for kind, each in methods.items() if kind not in ("kmeans", chosen.model.kind)
+    ]
 
 
 def _cut_or_classes(sample: Sample, structure: Structure, asked: range | None) -> Trial:

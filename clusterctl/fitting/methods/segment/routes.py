@@ -79,11 +79,12 @@ def is_possible(route: Route, training: Training) -> bool:
     )
 
 
-def continued_route(training: Training, k: int | range | None, seed: int) -> Route | None:
+def continued_route(training: Training, asked: range | None, seed: int) -> Route | None:
     """The method of the model given with --align-to, unless k is to be chosen anew."""
     previous = training.previous
-    if previous is None or isinstance(k, range):
+    if previous is None or (asked and len(asked) > 1):
         return None
+    k = asked[0] if asked else None
     count = k or len(previous.parameters.clusters)
     match previous.kind:
         case "kmeans":

@@ -40,9 +40,15 @@ class Alternative:
     @classmethod
     def of(cls, trial: Trial) -> "Alternative":
         """The figures of a trial, from the splits that the choice needed."""
-        stability = median(trial.agreements.values() or [trial.agreement(0)])
+        halves = median(trial.agreements.values() or [trial.agreement(0)])
         smallest, largest = float(trial.shares.min()), float(trial.shares.max())
-        return cls(trial.model.kind, trial.k, stability, smallest, largest)
+        return cls(trial.model.kind, trial.k, min(halves, trial.confirmation), smallest, largest)
+
+    @classmethod
+    def fitted(cls, trial: Trial, profile: Profile) -> "Alternative":
+        """The figures of the trial that was chosen, with the sizes of the final fit."""
+        shares = [each.share for each in profile.segments]
+        return cls(trial.model.kind, len(shares), trial.stability, min(shares), max(shares))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +110,7 @@ class Segmentation:
         rows = [
             [
                 METHODS[each.method] + " (chosen)" * (each is self.chosen),
-                self.k if each is self.chosen else each.k,
+                each.k,
                 f"{each.stability:.2f}",
                 Share(each.smallest_share),
                 Share(each.largest_share),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from clusterctl.core.model import Model
 from clusterctl.core.structure.boundaries import weakest_boundary
 from clusterctl.core.structure.steps import STEP_SHARE, smoothed
 from clusterctl.errors import FitError
-from clusterctl.fitting.methods.segment.routes import Route, fit_rows, training_for
+from clusterctl.fitting.methods.segment.routes import Route, fit_rows, method_of, training_for
+from clusterctl.fitting.result import Result
 from clusterctl.fitting.training import Training
 from clusterctl.fitting.verdict import category_spans
 from clusterctl.settings.kmeans import KMeansSettings
@@ -29,7 +31,7 @@ class Sample:
 
     def __init__(self, training: Training, size: int, seed: int) -> None:
         block = training.blocks.sample(size, seed)
-        order = np.random.default_rng(seed).permutation(np.flatnonzero(block.weights))
+        self._order = order = np.random.default_rng(seed).permutation(np.flatnonzero(block.weights))
         self.training, self.size, self.seed = training, size, seed
         self.rows, self.weights = block.rows[order], block.weights[order]
         self.categories = category_spans(training)
@@ -58,6 +60,12 @@ class Sample:
         ties = (np.unique_counts(column).counts.max() for column in self.rows.T)
         return not self.categories and max(ties) <= STEP_SHARE * len(self.rows)
 
+    def labels_of(self, result: Result) -> Ints:
+        """The clusters that a fit to the whole table gives these rows."""
+        assert result.model is not None
+        rows = result.training.dataset.blocks.sample(self.size, self.seed).rows
+        return result.model.predict(rows[self._order])
+
     def fitted(self, route: Route, rows: Ints | slice = slice(None)) -> Model:
         """The model of some of the rows."""
         if isinstance(route, KMeansSettings):
@@ -82,7 +90,7 @@ class Sample:
         return [each for each in trials if each]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Trial:
     """One method's clusters of the sample."""
 
@@ -90,6 +98,7 @@ class Trial:
     route: Route
     model: Model
     agreements: dict[int, float] = field(default_factory=dict)  # of the splits made so far
+    confirmation: float = 1.0  # the agreement with the fit to the whole table, once there is one
 
     @property
     def k(self) -> int:
@@ -125,9 +134,9 @@ class Trial:
 
     @property
     def stability(self) -> float:
-        """The median agreement over several splits."""
+        """The median agreement over several splits, or the confirmation if that is less."""
         splits = range(1 if self.sample.is_embedding else SPLITS)
-        return float(np.median([self.agreement(each) for each in splits]))
+        return min(median(map(self.agreement, splits)), self.confirmation)
 
     def agreement(self, split: int) -> float:
         """The adjusted Rand index, over all the rows, of fits to the two halves of a split."""
@@ -139,6 +148,12 @@ class Trial:
                 models = [sample.fitted(route, half) for half in (order[::2], order[1::2])]
                 self.agreements[split] = compare(*(m.predict(sample.rows) for m in models)).ari
         return self.agreements[split]
+
+    def on_whole_table(self) -> Result:
+        """The method's own fit, exactly as its command would make it."""
+        result = method_of(self.route).fit(training_for(self.route, self.sample.training))
+        self.confirmation = compare(self.labels, self.sample.labels_of(result)).ari
+        return result
 
     def within(self, ks: range | None) -> "Trial | None":
         """The same method's trial at the nearest of these k, if there are any."""
