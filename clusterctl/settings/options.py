@@ -9,6 +9,7 @@ import operator
 import re
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from numbers import Real
 from types import UnionType
 from typing import Any, Literal, Self, TypeVar, Union, get_args, get_origin
@@ -71,13 +72,19 @@ def choices(annotation: Any) -> tuple[str, ...]:
     return tuple(choice for member in get_args(annotation) for choice in choices(member))
 
 
+@cache
+def _kinds(annotation: Any) -> tuple[Any, ...]:
+    """The classes that a field's values may have."""
+    members = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
+    return tuple(str if choices(each) else get_origin(each) or each for each in members)
+
+
 def _converted(flag: str, value: Any, annotation: Any, *, repeatable: bool) -> Any:
     """A value of the field's own type, since Python callers and model files can give any."""
     value = value.item() if isinstance(value, Real) and hasattr(value, "item") else value  # NumPy's
     if repeatable and isinstance(value, str | Iterable):
         return (value,) if isinstance(value, str) else tuple(map(str, value))
-    members = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
-    kinds = tuple(str if choices(each) else get_origin(each) or each for each in members)
+    kinds = _kinds(annotation)
     if isinstance(value, kinds) or (float in kinds and isinstance(value, int)):
         return value
     raise UsageError(f"{flag} cannot be {value!r}")
@@ -114,7 +121,6 @@ class Settings:
                 continue
             value = _converted(flag(each.name), value, each.type, repeatable=declared.repeatable)
             object.__setattr__(self, each.name, value)
-            allowed = choices(each.type)
             if isinstance(value, range):
                 if not value:
                     raise UsageError(f"{flag(each.name)} is an empty range: write it as LOW..HIGH")
@@ -122,7 +128,9 @@ class Settings:
                 declared.check(flag(each.name), value[-1])
             elif isinstance(value, int | float):
                 declared.check(flag(each.name), value)
-            elif allowed and isinstance(value, str) and value not in allowed:
+            elif (
+                isinstance(value, str) and (allowed := choices(each.type)) and value not in allowed
+            ):
                 listed = ", ".join(allowed)
                 raise UsageError(f"{flag(each.name)} must be one of {listed}, not {value!r}")
 

@@ -52,6 +52,10 @@ def starts(blocks: Blocks, k: int, settings: KMeansSettings, progress: Progress)
     if not searching:
         return seeds
 
+    if quick:  # starts that reach the same optimum need only one search
+        ends = (lloyd(coarse, each, tol=LEAST_GAIN, accelerate=True) for each in seeds)
+        seeds = list({tuple(np.sort(end.sizes)): end.centres for end in ends}.values())
+
     def search(sample: Blocks, centres: Floats) -> Partition:
         # Fitting a sample's own noise gains about k / rows, so much smaller gains mean nothing.
         noise = k / sample.count if sample.count < blocks.count else 0.0
