@@ -61,7 +61,7 @@ def summary(profile: Profile, most: int) -> Figure:
 def _heat_map(profile: Profile, groups: list[int], lines: list[Line], title: str) -> Figure:
     lines = lines or [Line((), "no column", [""] * (len(groups) + 1), np.zeros(len(groups)))]
     segments = [profile.segments[group] for group in groups]
-    letters = int(np.clip(80 / len(groups), 11, 18))
+    letters = int(np.clip(80 / len(groups), 13, 18))
     named = len(groups) <= MOST_NAMED
     heads = [
         textwrap.wrap(plain(s.title, 60), letters, max_lines=5, placeholder="…")

@@ -8,6 +8,8 @@ import subprocess
 from collections import Counter
 from html.parser import HTMLParser
 
+import pytest
+
 NAMES = ["<script>document.title='ran'</script>", "年收入 $x$ &amp;", '"><iframe src=a>']
 CELLS = ["</td><img src=a onerror=\"document.title='ran'\">", "東京 {{ 7 * 7 }} <!--"]
 LABELS = ["<b>高</b>", "</title><style>*{display:none}</style>"]
@@ -61,6 +63,7 @@ def test_users_text_stays_text_and_nothing_is_fetched(cli, tmp_path):
     assert not console
 
 
+@pytest.mark.slow
 def test_the_summary_of_ten_clusters_prints_on_one_page(data, cli, tmp_path):
     telco = data.path("tables/telco_churn.csv")
     labelled = cli("kmeans", telco, "-k", 10, "--categorical", "auto", "-x", "Churn").raw

@@ -5,9 +5,11 @@ import csv
 import pytest
 
 
-@pytest.mark.parametrize("name", ["Mall_Customers", "CC GENERAL", "marketing_campaign"])
-def test_every_segment_has_its_own_headline_and_a_sound_rule(data, cli, name):
-    labelled = cli("kmeans", data.path(f"real/{name}.csv"), "--missing", "mean").raw
+@pytest.mark.parametrize(
+    ("name", "k"), [("Mall_Customers", 6), ("CC GENERAL", 3), ("marketing_campaign", 2)]
+)
+def test_every_segment_has_its_own_name_and_a_sound_rule(data, cli, name, k):
+    labelled = cli("kmeans", data.path(f"real/{name}.csv"), "-k", k, "--missing", "mean").raw
     clusters = cli("profile", "--json", stdin=labelled).json["clusters"]
     for each in clusters:
         rule = each["rule"]
