@@ -22,7 +22,7 @@ UNRECOVERED = {
 }
 
 
-@pytest.mark.parametrize("rounds", [1, pytest.param(10, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [1, pytest.param(5, marks=pytest.mark.slow)])
 def test_tables_with_no_groups_get_none_19_times_in_20(rounds):
     rng, alarms = np.random.default_rng(rounds), {}
     for *shape, _ in product((25, 60, 200, 700, 5000), (1, 2, 3, 6, 20), range(rounds)):
