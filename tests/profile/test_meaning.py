@@ -85,6 +85,12 @@ def test_categories_are_put_in_everyday_words(column, value, words):
     assert category(column, value) == words
 
 
+@pytest.mark.parametrize("column", ["body_mass_g", "Body mass (kg)", "BodyMass [lb]", "body_mass"])
+def test_a_name_has_no_unit(labels, column):
+    table = pd.DataFrame({column: labels * 1.5})
+    assert profile_clusters(table, labels).segments[2].title == "High body mass"
+
+
 def test_a_column_of_names_is_used_and_not_described(labels):
     table = pd.DataFrame({"x": labels * 1.5, "cluster": labels})
     table["cluster_name"] = np.array(["Savers", "Big spenders", None])[labels]

@@ -1,5 +1,6 @@
 """Short, distinct names for groups, such as `High cash advance, low purchases`."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ from clusterctl.core.profile.wording import NO, YES, short, spoken
 from clusterctl.core.profile.words import CommonWord
 
 LETTERS = 48  # of a name, unless it needs more to be distinct
+UNIT = re.compile(r"(?i) (\(.*\)|\[.*\]|[mck]m|[mk]?g|ml|lbs?|ft|ms|secs?|usd|eur|gbp|pct|%)$")
 NEGLIGIBLE = 0.05  # of the table's mean, for a group that is mostly zero to be said to have none
 
 
@@ -32,8 +34,8 @@ def distinct_names(groups: Sequence[Sequence[Finding]], labels: Sequence[str]) -
 
 
 def phrase(finding: Finding) -> str:
-    """A finding in everyday words."""
-    column = spoken(finding.column)
+    """A finding in everyday words. It has no figure, so needs no unit."""
+    column = UNIT.sub("", spoken(finding.column))
     if isinstance(finding, CommonWord):
         return finding.value
     if not isinstance(finding, Trait):
