@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from clusterctl.cli.commands.profile.terminal import overview
 from clusterctl.core.profile.names import category
 from clusterctl.core.profile.words import words_of
 from clusterctl.errors import DataError
@@ -128,6 +129,13 @@ def test_outcomes_are_kept_out_and_match_scipy(random, labels):
         assert (score.low, score.high, score.overall) == pytest.approx(
             (*interval, table.score.mean())
         )
+
+
+def test_the_overview_gives_the_commonest_value_of_an_outcome(labels):
+    table = table_of(pd.DataFrame({"x": labels * 1.5, "plan": np.array(["a", "b", "c"])[labels]}))
+    grid = overview(profile_table(table, labels, ProfileSettings(outcome=("plan",))))
+    assert grid.header[-1] == "plan (commonest)"
+    assert [row[-1][:8] for row in grid.rows] == ["a 100.0%", "b 100.0%", "c 100.0%"]
 
 
 def test_a_value_must_be_numbers(labels):

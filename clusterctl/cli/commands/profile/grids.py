@@ -1,6 +1,8 @@
 """A segment's figures as tables to read, which the terminal and the page share."""
 
-from itertools import accumulate
+from collections.abc import Iterator
+from itertools import accumulate, groupby
+from operator import attrgetter
 
 from clusterctl.core.profile.findings import Trait, large_share
 from clusterctl.core.profile.outcomes import Estimate
@@ -65,6 +67,20 @@ def outcome_figures(estimate: Estimate) -> tuple[str, str, str]:
     if not estimate.rows:
         return "-", "", overall
     return own, f"{low} to {high}" if low != "-" else "", overall
+
+
+def outcome_summaries(segment: Segment) -> Iterator[tuple[str, str, str, str]]:
+    """A heading and the figures for each outcome. Of one with several values, the commonest."""
+    for column, group in groupby(segment.outcomes, key=attrgetter("column")):
+        estimates = list(group)
+        shown, usual = (max(estimates, key=attrgetter(key)) for key in ("estimate", "overall"))
+        own, interval, overall = outcome_figures(shown)
+        if len(estimates) == 1:
+            yield outcome_name(shown), own, interval, overall
+        else:
+            own = f"{short(str(shown.value), 24)} {own}" if shown.rows else own
+            overall = f"{short(str(usual.value), 24)} {outcome_figures(usual)[2]}"
+            yield f"{column} (commonest)", own, interval, overall
 
 
 def outcomes(segment: Segment) -> Grid:

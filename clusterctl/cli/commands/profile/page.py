@@ -9,9 +9,8 @@ from clusterctl.core.arrays import NOISE
 from clusterctl.core.profile import wording
 from clusterctl.core.profile.findings import Finding, Trait, large_share
 from clusterctl.core.profile.names import category, clearest_first
-from clusterctl.core.profile.outcomes import Estimate
 from clusterctl.core.profile.segments import Segment
-from clusterctl.core.profile.wording import percent, short, spoken
+from clusterctl.core.profile.wording import percent, spoken
 from clusterctl.core.profile.words import CommonWord
 from clusterctl.files.write.page import Figure, Page, Section, as_html
 from clusterctl.fitting.profile import Study
@@ -89,27 +88,13 @@ def _clause(finding: Finding) -> tuple[str, str, str]:
 
 
 def _figures(study: Study, segment: Segment) -> list[Figure]:
-    """Its share of the value, and each outcome. Of one with several values, its commonest."""
+    """Its share of the value, and each outcome."""
     figures = []
     if (share := study.profile.total_share(segment)) is not None and segment.total is not None:
         totals = [wording.readable(x or 0) for x in (segment.total, study.profile.total)]
         heading = f"Share of {spoken(str(study.settings.value))}"
         figures.append(Figure(heading, percent(share), totals[0], totals[1]))
-    for column in study.described.variables.outcomes:
-        if own := [each for each in segment.outcomes if each.column == column]:
-            figures.append(_outcome(own))
-    return figures
-
-
-def _outcome(estimates: Sequence[Estimate]) -> Figure:
-    shown = max(estimates, key=lambda each: each.estimate)
-    own, interval, overall = grids.outcome_figures(shown)
-    if len(estimates) > 1:
-        usual = max(estimates, key=lambda each: each.overall)
-        overall = f"{short(str(usual.value), 24)} {grids.outcome_figures(usual)[2]}"
-        own = f"{short(str(shown.value), 24)} {own}" if shown.rows else own
-        return Figure(f"{shown.column} (commonest)", own, interval, overall)
-    return Figure(grids.outcome_name(shown), own, interval, overall)
+    return [*figures, *(Figure(*each) for each in grids.outcome_summaries(segment))]
 
 
 def _pictures(study: Study) -> dict[str, bytes]:

@@ -20,11 +20,8 @@ def overview(study: Study) -> Grid:
         line = [("cluster", segment.name)]
         line += [("is", segment.headline) if study.text_labels else ("name", segment.title)]
         line += [("rows", f"{segment.size:,}"), ("share", percent(segment.share))]
-        columns = [each.column for each in segment.outcomes]
-        for each in segment.outcomes:
-            own, interval, _ = grids.outcome_figures(each)
-            if columns.count(each.column) == 1:
-                line += [(grids.outcome_name(each), f"{own} ({interval})" if interval else own)]
+        for heading, own, interval, _ in grids.outcome_summaries(segment):
+            line += [(heading, f"{own} ({interval})" if interval else own)]
         if (share := profile.total_share(segment)) is not None:
             line += [(f"share of {value}", percent(share))]
         lines.append(line)
