@@ -35,6 +35,7 @@ def test_the_summary_shows_the_work(done):
     assert summary["stability"] > 0.9
     assert {2, 4} <= {each["k"] for each in summary["alternatives"]}
     assert summary["command"] in done.run.err
+    assert "Why 3 segments? It is the most that are natural groups" in done.run.err
 
 
 def test_the_report_has_the_title_verdict_and_outcome(done):

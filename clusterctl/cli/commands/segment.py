@@ -41,13 +41,14 @@ def _deliver(result: "Result") -> None:
     from clusterctl.cli.deliver import deliver
     from clusterctl.files.write.atomic import atomic_file
 
-    found, repeat = result.fit, f"To repeat the fit: {result.command}"
+    found = result.fit
+    notes = [f"Why {found.k} segments? {found.reason}", f"To repeat the fit: {found.command}"]
     if path := result.training.options.outputs.get("--report"):
         page = as_page(
-            found.study, verdict=found.verdict, alternatives=found.comparison, notes=[repeat]
+            found.study, verdict=found.verdict, alternatives=found.comparison, notes=notes
         )
         with atomic_file(path) as stream:
             stream.write(page.encode())
     segments = overview(found.study) if found.study else found.shares
-    parts = [f"Structure: {found.structure}. {found.verdict}", segments, found.comparison, repeat]
+    parts = [f"Structure: {found.structure}. {found.verdict}", segments, found.comparison, *notes]
     deliver(replace(result, overview=parts))

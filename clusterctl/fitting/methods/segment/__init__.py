@@ -81,6 +81,9 @@ class SegmentMethod(Method):
             structure=structure,
             method=trial.model.kind,
             k=len(result.clusters),
+            reason="It was given, or kept from the earlier model."
+            if isinstance(k, int) or training.previous
+            else trial.reason,
             stability=trial.stability,
             chosen=Alternative.fitted(trial, profile),
             alternatives=sorted(rivals, key=attrgetter("stability"), reverse=True),

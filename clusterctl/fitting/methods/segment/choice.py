@@ -50,7 +50,7 @@ def choose(sample: Sample, structure: Structure, asked: range | None) -> Trial:
 
 
 def alternatives_to(chosen: Trial, sample: Sample) -> list[Trial]:
-    """The cuts with one segment fewer and up to two more and each other method's nearest trial."""
+    """The cuts with one segment fewer and up to two more, and each other method's nearest."""
     ks = range(chosen.k - 1, chosen.k + 3) if chosen.k in NATURAL else [chosen.k]
     sample.cuts(k for k in ks if k > 1)
     others = [each for each in sample.trials if each is not chosen and each.k > 1]
@@ -74,7 +74,7 @@ def _cut_or_classes(sample: Sample, structure: Structure, asked: range | None) -
     bar = max(cut.stability - AS_STABLE, REPEATABLE)
     if classes.agreement(0) < bar - NOT_FAR_OFF:  # which saves the other splits
         return cut
-    return classes if classes.stability >= bar else cut
+    return classes.because(cut.reason) if classes.stability >= bar else cut
 
 
 def _round(groups: Trial, asked: range | None) -> Trial | None:

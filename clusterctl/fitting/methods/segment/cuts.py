@@ -17,6 +17,10 @@ DIP = 1.5  # standard errors, from which a boundary lies in a valley
 FIRM, REPEATABLE = 0.85, 0.7
 NOT_FAR_OFF = 0.15
 
+FINEST = "It is the most that are natural groups: with more, a boundary cuts through a group."
+COMPACT = "That many give the most compact segments."
+FEWEST = "It is the fewest that are useful, of workable sizes, and repeat about as well as any."
+
 
 def best_cut(sample: Sample, structure: Structure, asked: range | None) -> Trial:
     """The table's own groups if they make workable segments, and otherwise a useful cut."""
@@ -24,14 +28,13 @@ def best_cut(sample: Sample, structure: Structure, asked: range | None) -> Trial
         cuts = _cuts(sample, asked or NATURAL)
         natural = _finest_with_valleys(cuts)
         if sample.is_continuous:
-            return max(
-                natural or cuts[0], max(cuts, key=attrgetter("silhouette")), key=attrgetter("k")
-            )
+            compact = max(cuts, key=attrgetter("silhouette"))
+            return natural if natural and natural.k >= compact.k else compact.because(COMPACT)
         if natural and is_balanced(natural) and (natural.k > 2 or structure == "separate"):
             return natural
     fewest = USEFUL[0] if structure == "none" and sample.cuts(USEFUL[:1]) else NATURAL[0]
     most = min(max(len(sample.rows) // SEGMENT_ROWS, USEFUL[0]), USEFUL[-1])
-    return _most_useful(sample, asked or range(fewest, most + 1))
+    return _most_useful(sample, asked or range(fewest, most + 1)).because(FEWEST)
 
 
 def _cuts(sample: Sample, ks: range) -> list[Trial]:
@@ -43,7 +46,7 @@ def _cuts(sample: Sample, ks: range) -> list[Trial]:
 
 def _finest_with_valleys(cuts: Sequence[Trial]) -> Trial | None:
     parted = (each for each in reversed(cuts) if each.dip > DIP)
-    return next((each for each in parted if each.stability >= REPEATABLE), None)
+    return next((each.because(FINEST) for each in parted if each.stability >= REPEATABLE), None)
 
 
 def _most_useful(sample: Sample, ks: range) -> Trial:

@@ -58,6 +58,7 @@ class Segmentation:
     structure: Structure
     method: str  # the kind of model
     k: int
+    reason: str  # for that k
     stability: float  # the adjusted Rand index of fits to two halves of the rows
     chosen: Alternative
     alternatives: Sequence[Alternative]  # the next best

@@ -99,6 +99,7 @@ class Trial:
     model: Model
     agreements: dict[int, float] = field(default_factory=dict)  # of the splits made so far
     confirmation: float = 1.0  # the agreement with the fit to the whole table, once there is one
+    reason: str = "That is how many groups the data shows."  # for its k, should it be chosen
 
     @property
     def k(self) -> int:
@@ -154,6 +155,11 @@ class Trial:
         result = method_of(self.route).fit(training_for(self.route, self.sample.training))
         self.confirmation = compare(self.labels, self.sample.labels_of(result)).ari
         return result
+
+    def because(self, reason: str) -> "Trial":
+        """The same trial, which now says why its k was chosen."""
+        self.reason = reason
+        return self
 
     def within(self, ks: range | None) -> "Trial | None":
         """The same method's trial at the nearest of these k, if there are any."""
