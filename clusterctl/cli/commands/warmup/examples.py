@@ -30,16 +30,17 @@ EXAMPLES = (
         "score kmeans.json narrow.csv",
         "evaluate wide.csv --cluster-column group",
         "lvq narrow.csv --class-column group",
+        "segment gaps.csv",
     ),
     (
         "hdbscan narrow.csv -m hdbscan.json --plot hdbscan.png",
         "hdbscan narrow.csv -k 2 --assign-noise --tree tree.csv",
         "proba hdbscan.json gaps.csv",
         "hdbscan wide.csv",
-        "leiden wide.csv -m leiden.json --plot map.png",
+        "leiden wide.csv -k 3 -m leiden.json --plot map.png",
         "predict leiden.json wide.csv",
-        "leiden many.csv",
-        "leiden many.csv --metric cosine -k 3 -m cosine.json",
+        "leiden many.csv --resolution 1",
+        "leiden many.csv --metric cosine --resolution 1 -m cosine.json",
         "predict cosine.json many.csv",
         "dbscan narrow.csv --assign-noise -m dbscan.json",
         "dendrogram narrow.csv --plot ward.png",
@@ -66,7 +67,7 @@ def write_tables(folder: Path) -> None:
     """The tables that the commands read."""
     _write_table(folder / "narrow.csv", 300, 2)
     _write_table(folder / "longer.csv", 600, 2)
-    _write_table(folder / "many.csv", 30_000, 24)
+    _write_table(folder / "many.csv", 9_000, 256)
     _write_table(folder / "gaps.csv", 300, 2, missing=0.02)
     _write_table(folder / "wide.csv", 300, 130)
     _write_table(folder / "long.csv", 40_000, 8)
