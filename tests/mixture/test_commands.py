@@ -109,7 +109,7 @@ def survey(tmp_path):
 
 def test_categories_are_fitted_saved_filled_and_drawn(cli, tmp_path):
     path, truth = survey(tmp_path)
-    fitted = cli("fit-gmm", path, "-k2", "--categorical=auto", "-mm.json")
+    fitted = cli("fit-gmm", path, "-k2", "--categorical=auto", "--scale=standard", "-mm.json")
     assert (fitted.column("cluster") == truth).all()
     assert len(read(tmp_path / "m.json")["parameters"]["level_shares"]) == 2  # the flag is one
     filled = [row["channel"] for row in cli("impute", "m.json", path).rows[::40]]

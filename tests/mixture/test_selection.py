@@ -143,3 +143,29 @@ def test_an_amount_that_is_often_zero_is_no_collapse():
     rows, truth = groups([200, 150], apart=20)
     rows[truth == 0, 0] = 0
     assert ari(truth, select(rows, covariance="full").best.model.predict(rows)) == 1
+
+
+def test_a_few_heavy_rows_are_no_cluster():
+    found = []
+    for seed in range(8):
+        weights = np.random.default_rng(seed).lognormal(size=300)
+        weights *= weights.sum() / (weights @ weights)
+        rows, _ = groups([180, 120], seed=seed)
+        found.append(select(rows, weights=weights, k=range(1, 5), covariance="full").best.scores.k)
+    assert found.count(2) >= 7
+
+
+def test_wide_tables_get_whole_covariances_only_by_name():
+    rows, _ = groups([300, 200], 101)
+    assert fit(rows, k=2).model.covariance == "VVI"
+    assert {each.scores.covariance[2] for each in select(rows, k=2).candidates} == {"I"}
+    assert fit(rows, k=2, covariance="full").model.covariance == "VVV"
+
+
+def test_dear_refits_are_kept_for_the_best_at_each_k(monkeypatch):
+    monkeypatch.setattr(TUNING, "most_work", 1e7)
+    selection = select(groups([120, 100])[0], k=range(1, 5), criterion="cv", stability=2)
+    judged = [each for each in selection.candidates if each.value("cv") > -np.inf]
+    assert {each.scores.k for each in judged} == {1, 2, 3, 4}
+    assert len(judged) <= 8
+    assert selection.candidates[0].measures["stability"] > 0.5

@@ -79,6 +79,7 @@ class Domain(NamedTuple):
 
     edges: Ints = np.zeros(1, int)  # category c has the levels from edges[c] up to edges[c + 1]
     least_share: float = 0.0  # of any level, so that no row is impossible
+    free_shares: int = 0  # in each component. A last level that no row has is not estimated
     weight: float = 0.0  # of all rows if there is noise, and otherwise 0
     box: Floats = np.zeros((2, 0))  # the lowest and highest corner of the noise
 

@@ -49,7 +49,7 @@ class Floor:
         mean, variance, spread = stats.mean[:d], stats.variance[:d], stats.spread[:d]
         if not weights.all():
             rows, weights = rows[weights > 0], weights[weights > 0]
-        row = min(1.0, float(weights.mean())) if len(weights) else 1.0
+        row = min(1.0, float(np.square(weights).sum() / weights.sum())) if len(weights) else 1.0
         centre, body, step, heap = (
             np.array([_robust_stats(x, weights) for x in rows.T]).reshape(d, 4).T
         )

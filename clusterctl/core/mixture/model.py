@@ -216,7 +216,7 @@ class Mixture(Model):
     def _densities(self) -> Densities:
         weight = self.noise_weight and self.noise_weight + self.weights.sum()
         box = np.array(self.noise_box, float, order="C", ndmin=2)
-        return densities_of(self.components, Domain(self._edges, 0.0, float(weight), box))
+        return densities_of(self.components, Domain(self._edges, weight=float(weight), box=box))
 
     @property
     def _edges(self) -> Ints:

@@ -11,10 +11,11 @@ from clusterctl.core.columns import describe
 from clusterctl.core.kmeans.coreset import importance_samples
 from clusterctl.core.mixture.components import Components, Domain
 from clusterctl.core.mixture.em.axes import WIDE
+from clusterctl.core.mixture.em.densities import densities_of
+from clusterctl.core.mixture.em.expectation import PerRow, expect
 from clusterctl.core.mixture.em.iteration import Stopping
 from clusterctl.core.mixture.em.run import Run, rows_of
 from clusterctl.core.mixture.floor import Floor
-from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.search.tuning import TUNING
 from clusterctl.core.mixture.shapes import along_columns, parameter_count, rows_needed
 from clusterctl.core.mixture.starts import Starts, k_means
@@ -57,6 +58,7 @@ class Problem:
         self.samples = self._draw_samples(even, sizes) if sizes else [even]
         self.starts = Starts(self.samples[0], self.floor, self.domain, diagonal)
         self.rows = rows_of(self.samples[0], self.domain.edges)  # those of the search
+        self._has_relative_weights = not sizes and (even.weights % 1).any() and np.ptp(even.weights)
         tol = _usual_tol(blocks.count, d, k, shapes[-1]) if settings.tol is None else settings.tol
         self.stopping = Stopping(tol * self.stats.weight, settings.max_iter)
 
@@ -72,27 +74,39 @@ class Problem:
     def collapsed(self, run: Run) -> Bools:
         """Which of the run's components have collapsed."""
         components, moments = run.state.components, run.state.moments
-        return self.floor.collapsed(components, moments, run.shape) | self.underdetermined(run)
+        collapsed = self.floor.collapsed(components, moments, run.shape) | self.underdetermined(run)
+        if self._has_relative_weights and run.k > 1:  # a few heavy rows are still a few (Kish 1965)
+            labels, weights = self.labelled(run).labels, self.rows.weights
+            sums, squares = (np.bincount(labels, w, run.k)[: run.k] for w in (weights, weights**2))
+            collapsed |= sums**2 < rows_needed(run.shape, len(self.floor.scale)) * squares
+        return collapsed
+
+    def labelled(self, run: Run) -> PerRow:
+        """The label and log density of each of the search's rows."""
+        n = len(self.rows.weights)
+        out = PerRow(np.empty(n, int), np.empty(n), np.empty((n, 0)))
+        expect(self.rows, densities_of(run.state.components, self.domain), out)
+        return out
 
     def underdetermined(self, run: Run) -> Bools:
         """Which components keep a slow run going because too few of their rows have some column.
 
         They can fit that column exactly, and EM approaches that collapse without end.
         """
-        sample, now = self.samples[0], run.convergence
+        rows, now = self.rows, run.convergence
         is_slow = now.iterations >= SLOW_RUN and now.remaining >= self.stopping.tol
-        if not is_slow or self.rows.gaps is None:
+        if not is_slow or rows.gaps is None:
             return np.zeros(run.k, bool)
-        d = len(self.floor.scale)
-        seen, labels = np.zeros((run.k + 1, d)), Mixture.of_run(run).predict(sample.rows)
-        np.add.at(seen, labels, ~np.isnan(sample.rows[:, :d]) * sample.weights[:, None])
+        seen = np.zeros((run.k + 1, d := len(rows.columns)))
+        np.add.at(seen, self.labelled(run).labels, (~np.isnan(rows.columns) * rows.weights).T)
         few = (seen > 0) & (seen < rows_needed(run.shape, d) * self.floor.row)
         return np.asarray(few[:-1].any(axis=1))
 
     def _domain(self, levels: Sequence[int]) -> Domain:
         """Any noise fills the box that holds the rows, and is no narrower than a component."""
         stats, floor = self.stats, self.floor
-        domain = Domain(np.cumsum([0, *levels]), LEAST_ROWS * floor.row / stats.weight)
+        least, free = LEAST_ROWS * floor.row / stats.weight, stats.high[len(floor.scale) :].sum()
+        domain = Domain(np.cumsum([0, *levels]), least, int(free))
         if not self.settings.noise:
             return domain
         low, high = stats.low[: len(floor.scale)], stats.high[: len(floor.scale)]

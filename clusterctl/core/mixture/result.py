@@ -97,13 +97,6 @@ class MixtureCandidate(Candidate):
         measured = self.measures.get(criterion)
         return float(getattr(self.scores, criterion)) if measured is None else measured
 
-    def unscaled(self, scaling: Scaling, present: Floats) -> "MixtureCandidate":
-        """The candidate with its likelihoods in the units of the file."""
-        scores, measures = self.scores.unscaled(scaling, present), dict(self.measures)
-        if "cv" in measures:
-            measures["cv"] += (scores.log_likelihood - self.scores.log_likelihood) / scores.weight
-        return replace(self, scores=scores, measures=measures)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Step:

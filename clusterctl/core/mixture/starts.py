@@ -1,7 +1,6 @@
 """Where EM starts. Distances are in each column's own scale, so units do not matter."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +18,7 @@ from clusterctl.core.seeding import kmeans_plus_plus, random_rows
 from clusterctl.core.threads import in_parallel
 
 LLOYD_ITERATIONS = 10
+SEEDING_CELLS = 2**19  # of a wide sample, among which seeds are sought
 FIRST_NOISE = 0.1  # of the weight
 POOLED_SHARES = 0.1  # of a cell's shares: EM is slow to raise one that starts near 0
 
@@ -31,24 +31,25 @@ class Starts:
         self.standard, self.d = sample.mapped(self._points), len(floor.scale)
         self.weight = sample.weights.sum() - FIRST_NOISE * domain.weight  # of the components
 
-    def draw(
-        self, method: str, k: int, rng: np.random.Generator, *, rescaled: bool = False
-    ) -> Components:
-        """k components, by `merged` or one of `STARTS`. `rescaled` weighs columns at random.
+    def draw(self, method: str, k: int, rng: np.random.Generator) -> Components:
+        """k components, by `merged` or one of `STARTS`.
 
         k seeds often miss a cluster, above all in many columns. `merged` takes twice as many.
         """
-        stretch = rng.lognormal(size=self.standard.rows.shape[1]) if rescaled else 1.0
-        points = self.standard.mapped(partial(np.multiply, stretch)) if rescaled else self.standard
+        points = self.standard
         seeding = random_rows if method == "random" else kmeans_plus_plus
-        centres = seeding(points, 2 * k if method == "merged" and k > 1 else k, rng)
+        count = 2 * k if method == "merged" and k > 1 else k
+        stride = min(points.rows.size // SEEDING_CELLS, len(points.rows) // (20 * count)) or 1
+        centres = seeding(Block(points.rows[::stride], points.weights[::stride]), count, rng)
+        if len(centres) < k and stride > 1:
+            centres = seeding(points, count, rng)
         if len(centres) < k:
             raise too_few_rows(k, len(centres))
         if len(centres) > k:
             centres = merge(k_means(points, centres, 2), k)
         if method in ("kmeans", "merged"):
             centres = k_means(points, centres, LLOYD_ITERATIONS).means
-        numbers, levels = np.hsplit(centres / stretch, [self.d])
+        numbers, levels = np.hsplit(centres, [self.d])
         means = numbers * self.floor.scale + self.floor.centre
         if method == "random":
             whole = self._cells(self.floor.centre[None], np.zeros(len(points.rows), int))

@@ -14,6 +14,7 @@ from clusterctl.settings.mixture import SHAPES, shapes_named
 
 Key = tuple[int, str]  # k and shape
 
+MOST_CORRELATED = 100  # columns, beyond which whole covariances are fitted only if named
 COPIES = 20  # of a mixture that a fit holds at once: its state, a pass's sums, and the model's text
 
 
@@ -38,14 +39,19 @@ class Support:
             return SHAPES[:1]
         shapes = tuple(sorted(shapes_named(named or "all"), key=SHAPES.index))
         if shapes == SHAPES:
-            return tuple(shape for shape in shapes if self.allows(k, shape)) or shapes[:1]
+            usual = [shape for shape in shapes if named or self._suits(shape)]
+            return tuple(shape for shape in usual if self.allows(k, shape)) or shapes[:1]
         for shape in shapes:
             self._require_memory(k, shape)
         return shapes
 
     def shape(self, named: str | None, k: int, fewest: int) -> str:
         """The shape for `fewest` to k clusters: that named, or full if possible, or diagonal."""
-        full = self.allows(fewest, "VVV") and self.bytes(k, "VVV") <= self.memory
+        full = (
+            self._suits("VVV")
+            and self.allows(fewest, "VVV")
+            and self.bytes(k, "VVV") <= self.memory
+        )
         shapes = self.shapes(named or ("VVV" if full else "VVI"), k)
         if len(shapes) > 1:
             raise UsageError("this fit takes one --covariance: select-k compares several")
@@ -72,6 +78,9 @@ class Support:
     def bytes(self, k: int, shape: str) -> int:
         """The most memory that a fit takes."""
         return COPIES * 8 * k * self.width * (3 if along_columns(shape) else self.width + 2)
+
+    def _suits(self, shape: str) -> bool:
+        return along_columns(shape) or self.width <= MOST_CORRELATED
 
     def _require_memory(self, k: int, shape: str) -> None:
         """Refuse a fit that memory cannot hold."""

@@ -30,7 +30,7 @@ from clusterctl.settings.kmeans import Criterion, KMeansSettings
 
 USUAL = range(2, 11)
 PATIENCE = 4  # a range that was not given grows until this many k lie beyond the best
-SAMPLE_ROWS = 5000
+SAMPLE_ROWS, SAMPLE_CELLS = 5000, 2**19
 ROWS_PER_CENTRE = 40
 LOPSIDED = 0.99  # the largest cluster's share
 HANDFUL = 5  # rows; so few outside the largest cluster are lopsided too, unless the table is tiny
@@ -87,7 +87,8 @@ def rank_ks(
     """Rank the settings' range of k, or else one that widens until the best is well inside."""
     asked = range(settings.k, settings.k + 1) if isinstance(settings.k, int) else settings.k
     ks = asked or range(USUAL[0], WIDEST + 1)
-    size, rng = max(SAMPLE_ROWS, ROWS_PER_CENTRE * ks[-1]), np.random.default_rng(settings.seed)
+    size = max(min(SAMPLE_ROWS, SAMPLE_CELLS // blocks.width), ROWS_PER_CENTRE * ks[-1])
+    rng = np.random.default_rng(settings.seed)
     (sample,) = coresets(blocks, [size], ks[-1], rng)
     rows = sample.gather()
     distinct = len(np.unique(rows.rows[rows.weights > 0], axis=0))

@@ -21,6 +21,7 @@ from clusterctl.core.mixture.problem import Problem
 from clusterctl.core.mixture.result import MixtureCandidate, MixtureFit, Scores
 from clusterctl.core.mixture.search.driver import ModelSearch
 from clusterctl.core.mixture.search.finish import completed
+from clusterctl.core.mixture.search.tuning import TUNING
 from clusterctl.core.mixture.support import Key, Support
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.selection.ranking import INDICES, WIDEST, internal_index, ranked, widening
@@ -62,11 +63,12 @@ def select_k(
     comparison = Comparison(blocks, settings, settings.k, criterion, support, progress)
     candidates = comparison.candidates
     if settings.stability:
-        models = {each.key: each.model for each in candidates}
+        keys = {candidates[0].key, *comparison.shortlist([each.run for each in candidates])}
+        models = {each.key: each.model for each in candidates if each.key in keys}
         refit = partial(comparison.refits, list(models))
         agreements = stability(blocks, models, refit, settings.stability, settings.seed)
         for each in candidates:
-            each.measures["stability"] = agreements[each.key]
+            each.measures["stability"] = agreements.get(each.key, math.nan)
     best = MixtureFit.of(comparison.problem, candidates[0].run)
     best = replace(best, flattens_at=comparison.flattens_at)
     return Selection(criterion=criterion, candidates=tuple(candidates), best=best)
@@ -97,35 +99,49 @@ class Comparison:
         support = replace(support, rows=problem.stats.weight / problem.floor.row)
         # A request that nothing supports is still tried, and then fails for its real reason.
         keys = support.candidates(range(first[0], limit + 1), shapes) or [(first[0], shapes[0])]
-        search, limit = ModelSearch(problem, self._cost, progress, strict=True), keys[-1][0]
+        self.search = search = ModelSearch(problem, self._cost, progress, strict=True)
         self.candidates: list[MixtureCandidate] = []
+        limit = keys[-1][0]
 
         def is_settled() -> bool:
-            edge = top if top < limit else None
-            early = edge if criterion in ("bic", "aic", "icl") else None
-            search.improve(early)
-            if search.surest_k() == early:
+            # A best k near the end is sure to widen the range, and so is not worth improving.
+            enough = top - top // 10 if top < limit and criterion not in INDICES else math.inf
+            search.improve(enough)
+            search.ascend(enough)
+            if search.surest_k() >= enough:
                 return False
             self.candidates = self._ranked(search.finish())
-            return self.candidates[0].scores.k != edge
+            return self.candidates[0].scores.k < top or top == limit
 
         for ks in widening(first, limit, WIDENING, is_settled):
             top = ks[-1]
             search.seed([key for key in keys if key[0] in ks])
         self.flattens_at = None if k else self._flattening()
 
+    def shortlist(self, runs: Sequence[Run]) -> list[Key]:
+        """The candidates to refit: all, or if that is dear, each k's best by BIC and by AIC."""
+        if self.search.affords(keys := [(run.k, run.shape) for run in runs]):
+            return keys
+        sound = [
+            each for each in map(partial(MixtureCandidate.of, self.problem), runs) if each.eligible
+        ]
+        best = ({c.scores.k: c.key for c in ranked(sound, by)[::-1]} for by in ("bic", "aic"))
+        return sorted({key for each in best for key in each.values()})
+
     def refits(self, keys: list[Key], block: Block) -> Iterator[tuple[Key, Mixture]]:
-        """A search from scratch on other rows, for the candidates that they allow."""
-        if not (block.weights @ ~np.isnan(block.rows)).all():
+        """A brief search from scratch on other rows, for the candidates that they allow."""
+        if not keys or not (block.weights @ ~np.isnan(block.rows)).all():
             return
-        blocks, top = as_blocks(block.rows, block.weights, gaps=True), max(keys)[0]
-        problem = Problem(
-            blocks, self.problem.domain.levels, top, self.problem.shapes, self.problem.settings
+        blocks, top, like = (
+            as_blocks(block.rows, block.weights, gaps=True),
+            max(keys)[0],
+            self.problem,
         )
-        search, distinct = (
-            ModelSearch(problem, self._cost, self.progress, strict=True),
-            problem.starts.distinct(top),
+        problem = Problem(blocks, like.domain.levels, top, like.shapes, like.settings)
+        search = ModelSearch(
+            problem, self._cost, self.progress, strict=True, share=TUNING.refit_share
         )
+        distinct = problem.starts.distinct(top)
         if allowed := [key for key in keys if key[0] <= distinct]:
             search.seed(allowed)
             search.improve()
@@ -141,7 +157,7 @@ class Comparison:
         problem, criterion = self.problem, self.criterion
         runs.sort(key=lambda run: SHAPES.index(run.shape))
         if criterion == "cv":
-            new = [(run.k, run.shape) for run in runs if (run.k, run.shape) not in self._held_out]
+            new = [key for key in self.shortlist(runs) if key not in self._held_out]
             refit = partial(self.refits, new)
             self._held_out |= held_out(problem.blocks, new, refit, problem.settings.seed)
         candidates = [self._candidate(run) for run in runs]
@@ -162,7 +178,7 @@ class Comparison:
     def _candidate(self, run: Run) -> MixtureCandidate:
         candidate = MixtureCandidate.of(self.problem, run)
         if self.criterion == "cv":
-            candidate.measures["cv"] = self._held_out[candidate.key]
+            candidate.measures["cv"] = self._held_out.get(candidate.key, math.nan)
         elif self.criterion in INDICES:
             sample = self.problem.blocks.sample(INDEX_ROWS, self.problem.settings.seed)
             complete = ~np.isnan(sample.rows).any(axis=1)

@@ -59,8 +59,11 @@ class Run:
     def parameters(self) -> int:
         """The free parameters. Noise has two, as in mclust: its weight and its volume."""
         domain, (k, d) = self.family.domain, self.start.means.shape
-        shares: int = self.start.shares.shape[1] - len(domain.edges) + 1
-        return parameter_count(self.shape, k, d) + self.k * shares + 2 * (domain.weight > 0)
+        return (
+            parameter_count(self.shape, k, d)
+            + self.k * domain.free_shares
+            + 2 * (domain.weight > 0)
+        )
 
     @property
     def convergence(self) -> Convergence:

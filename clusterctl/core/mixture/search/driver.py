@@ -2,13 +2,14 @@
 
 Sample: a weighted sample stands in for a large table (`Problem`).
 Seed: at each k, every shape gets a short run from k-means.
-Improve: in each round the leading fits make moves, and a result that beats its candidate's fit
-replaces it. The best fit at each k is then tried in the other shapes.
+Improve: in each round the leaders, the best fits at their k, make moves, and a result that
+beats its candidate's fit replaces it. A new leader is then tried in the other shapes.
 Finish: every fit is scored on all the rows, and those that can win are run to the end.
 
 A round reads only the last round's fits and has its own random numbers, so threads change nothing.
 """
 
+import math
 from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
@@ -20,8 +21,7 @@ import numpy as np
 from clusterctl.core.mixture.em.run import Run
 from clusterctl.core.mixture.problem import Problem
 from clusterctl.core.mixture.search import finish
-from clusterctl.core.mixture.search.moves import MOVES, Move
-from clusterctl.core.mixture.search.split_merge import split
+from clusterctl.core.mixture.search.moves import MOVES, SPLIT, Move
 from clusterctl.core.mixture.search.trials import Cost, RankedFit, Trials
 from clusterctl.core.mixture.search.tuning import TUNING, Effort
 from clusterctl.core.mixture.support import Key
@@ -33,14 +33,19 @@ R = TypeVar("R")
 
 
 class ModelSearch:
-    """The fits so far. If `strict`, none that has collapsed may win."""
+    """The fits so far. If `strict`, none that has collapsed may win.
 
-    def __init__(self, problem: Problem, cost: Cost, progress: Progress, *, strict: bool) -> None:
+    It may spend a `share` of the usual budget.
+    """
+
+    def __init__(
+        self, problem: Problem, cost: Cost, progress: Progress, *, strict: bool, share: float = 1.0
+    ) -> None:
         self.problem, self.cost, self.progress = problem, cost, progress
         self.trials = Trials(problem, cost, strict)
         self.candidates: list[Key] = []
         self.fits: dict[Key, RankedFit] = {}
-        self._round = 0
+        self._share, self._round = share, 0
         self._patience: dict[Key, int] = {}  # rounds that each may yet go without a gain
         self._reshaped: dict[int, RankedFit] = {}  # the fit that each k's shapes last started from
         self._least_gain = TUNING.least_gain * problem.stats.weight
@@ -48,7 +53,7 @@ class ModelSearch:
     def seed(self, candidates: Sequence[Key]) -> None:
         """Add candidates, with a short run from k-means at each k.
 
-        Beyond the first range only the leading shapes get one, and another from the leader, split.
+        Beyond the first range only the leading shapes get one.
         """
         self.progress("searching", self._round, None)
         self.candidates += candidates
@@ -56,17 +61,21 @@ class ModelSearch:
         order = [*dict.fromkeys([*(fit.run.shape for fit in earlier), *self.problem.shapes])]
         shapes = {k: [shape for shape in order if (k, shape) in candidates] for k in ks}
         if earlier:
+            self._share = TUNING.wider_share
             shapes = {k: shapes[k][: TUNING.carried_shapes] for k in ks}
         tol, iterations = TUNING.short_run
-        passes = self._budget(candidates) // sum(k * len(shapes[k]) for k in ks)
+        passes = self._budget(candidates) // (2 * sum(k * len(shapes[k]) for k in ks))
+        if earlier and passes < iterations:  # moves will reach the others
+            ks, passes = ks[::2], 2 * passes
 
         def attempt(k: int) -> list[RankedFit]:
-            problem, rng, effort = self.problem, self._rng(k), (tol, min(iterations, passes))
+            problem, rng, effort = (
+                self.problem,
+                self._rng(k),
+                (tol, min(iterations, max(passes, 1))),
+            )
             start = problem.starts.draw("merged", k, rng)
             runs = [problem.run(start, shape) for shape in shapes[k]]
-            if earlier:
-                grown = split(earlier[0].run.state.moments, k, problem.floor, rng)
-                runs.append(problem.run(grown, shapes[k][0]))
             return [self.trials.ranked(self.trials.run(run, effort)) for run in runs]
 
         for fits in self._map(attempt, ks):
@@ -81,31 +90,32 @@ class ModelSearch:
 
         self._keep(self._map(attempt, range(len(methods))))
 
-    def improve(self, edge: int | None = None) -> None:
-        """Make rounds of moves while the leaders have patience, or until the best has k = `edge`.
-
-        The first move is always affordable, so that no k wins for want of a try at the next.
-        """
+    def improve(self, enough: float = math.inf) -> None:
+        """Make rounds of moves while patience and the budget last, or until k is `enough`."""
         self.trials.passes.clear()
         budget, (tol, longest) = self._budget(self.candidates), TUNING.long_run
         for _ in range(TUNING.rounds):
-            due = [
-                (fit.key, move)
-                for fit in self._leaders()
-                for move in MOVES
-                if self._patience_of(fit) > 0
-                and fit.run.k + move.change > 1
-                and (fit.run.k + move.change, fit.run.shape) in self.candidates
-            ]
+            due = [(fit.key, move) for fit in self._leaders() for move in self._moves_of(fit)]
             left, sizes = budget - sum(self.trials.passes), [*accumulate(k for (k, _), _ in due)]
-            count = bisect(sizes, left / TUNING.usual_passes)
-            if not count and due and due[0] == (self.ranked()[0].key, MOVES[0]):
-                count, left = 1, sizes[0] * TUNING.short_run[1] // 2
-            if not count or self.surest_k() == edge:
-                return
+            if (
+                not (count := bisect(sizes, left / TUNING.usual_passes))
+                or self.surest_k() >= enough
+            ):
+                break
             self._move(due[:count], (tol, min(longest, 2 * left // sizes[count - 1])))
-            if left > sizes[count - 1] * TUNING.usual_passes:
-                self._reshape()
+            self._reshape()
+
+    def ascend(self, enough: float) -> None:
+        """Split the best fit for as long as that pays, so that no k wins for want of a rival."""
+        while SPLIT in self._moves_of(best := self.ranked()[0]) and self.surest_k() < enough:
+            self._move([(best.key, SPLIT)] * 2, TUNING.short_run)
+            if self.ranked()[0].key == best.key:
+                break
+
+    def affords(self, candidates: Sequence[Key]) -> bool:
+        """Whether a refit's budget has a short run for each of these."""
+        passes = TUNING.refit_share / self._share * self._budget(candidates)
+        return passes >= TUNING.short_run[1] * sum(k for k, _ in candidates)
 
     def finish(self) -> list[Run]:
         """Every fit on all the rows, converged unless it could not win."""
@@ -126,15 +136,19 @@ class ModelSearch:
         return sorted(self.fits.values(), key=attrgetter("rank"))
 
     def _leaders(self) -> list[RankedFit]:
-        """The first few fits, and then the best at each other k if it is within reach of them."""
+        """The best fit at each k, if it is within reach of the best of all."""
         fits = self.ranked()
         best = {fit.run.k: fit for fit in reversed(fits)}
-        near = [
-            f
-            for f in fits[TUNING.leaders :]
-            if f is best[f.run.k] and not fits[0].beats(f, TUNING.reach)
+        return [f for f in fits if f is best[f.run.k] and not fits[0].beats(f, TUNING.reach)]
+
+    def _moves_of(self, fit: RankedFit) -> list[Move]:
+        """The moves that lead from a fit to a candidate, while it has patience."""
+        k, shape = fit.key
+        return [
+            move
+            for move in (MOVES if self._patience_of(fit) > 0 else [])
+            if k + move.change > 1 and (k + move.change, shape) in self.candidates
         ]
-        return fits[: TUNING.leaders] + near
 
     def _move(self, due: Sequence[tuple[Key, Move]], effort: Effort) -> None:
         """One round. The fits that move first get as long a run as their challengers will."""
@@ -157,9 +171,12 @@ class ModelSearch:
             self._patience[key] = TUNING.renewed_patience if gained else left
 
     def _reshape(self) -> None:
-        """Start the other shapes from each leader that is new as the best at its k."""
-        best = {fit.run.k: fit for fit in reversed(self._leaders())}
-        new = {k: f for k, f in best.items() if f.beats(self._reshaped.get(k), self._least_gain)}
+        """Start the other shapes at its k from each leader that is new."""
+        new = {
+            fit.run.k: fit
+            for fit in self._leaders()
+            if fit.beats(self._reshaped.get(fit.run.k), self._least_gain)
+        }
         self._reshaped |= new
 
         def attempt(key: Key) -> RankedFit | None:
@@ -184,7 +201,8 @@ class ModelSearch:
     def _budget(self, candidates: Sequence[Key]) -> int:
         """The passes of one component that are due to these candidates."""
         earned = TUNING.earned_work * self.problem.blocks.count * sum(k for k, _ in candidates)
-        return int(min(TUNING.least_work + earned, TUNING.most_work) / self.trials.pass_work)
+        work = self._share * min(TUNING.least_work + earned, TUNING.most_work)
+        return int(work / self.trials.pass_work)
 
     def _map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         is_light = self.trials.pass_work < TUNING.light_work

@@ -31,7 +31,9 @@ def race(problem: Problem, runs: Sequence[Run], cost: Cost, progress: Progress) 
         costs = [cost(run) for run in runs]
         counted = [each for each, ok in zip(costs, sound, strict=True) if ok]
         best, rules = min(counted or costs), {}
-        for i, run in enumerate(runs):
+        order = sorted(range(len(runs)), key=lambda i: (not sound[i], costs[i]))
+        for i in order[: max(TUNING.finalists // passes, 2)]:
+            run = runs[i]
             now, behind = run.convergence, costs[i] - best - TUNING.close
             rule = problem.stopping._replace(rival=now.objective + behind / 2)
             hopeless = now.iterations == 0 and behind > 2 * problem.sample_bias(run, sample)

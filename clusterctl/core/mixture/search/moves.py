@@ -6,7 +6,6 @@ from typing import NamedTuple
 from numpy.random import Generator
 
 from clusterctl.core.mixture.components import Components
-from clusterctl.core.mixture.em.densities import densities_of
 from clusterctl.core.mixture.search import split_merge
 from clusterctl.core.mixture.search.trials import RankedFit, Trials
 from clusterctl.core.mixture.search.tuning import TUNING
@@ -31,9 +30,8 @@ def merge(trials: Trials, fit: RankedFit, rng: Generator) -> Components:
 
 def insert(trials: Trials, fit: RankedFit, rng: Generator) -> Components:
     """Add a component where the rows are badly explained."""
-    state, problem = fit.run.state, trials.problem
-    densities = densities_of(state.components, problem.domain._replace(weight=0.0))
-    return split_merge.insert(state.moments, densities, problem.rows, rng)
+    problem = trials.problem
+    return split_merge.insert(fit.run.state.moments, problem.labelled(fit.run), problem.rows, rng)
 
 
 def split_and_merge(trials: Trials, fit: RankedFit, rng: Generator) -> Components:
@@ -45,20 +43,19 @@ def split_and_merge(trials: Trials, fit: RankedFit, rng: Generator) -> Component
 
 
 def restart(trials: Trials, fit: RankedFit, rng: Generator) -> Components:
-    """Start afresh from k-means. Other weights for the columns lead to other optima."""
-    rescaled = rng.random() < TUNING.rescaled_share
-    return trials.problem.starts.draw("kmeans", fit.run.k, rng, rescaled=rescaled)
+    """Start afresh from k-means."""
+    return trials.problem.starts.draw("kmeans", fit.run.k, rng)
 
 
 def reseed(trials: Trials, fit: RankedFit, rng: Generator) -> Components:
-    """The same from k-means++ alone, which varies more."""
-    rescaled = rng.random() < TUNING.rescaled_share
-    return trials.problem.starts.draw("kmeans++", fit.run.k, rng, rescaled=rescaled)
+    """Start afresh from k-means++ alone, which varies more."""
+    return trials.problem.starts.draw("kmeans++", fit.run.k, rng)
 
 
+SPLIT = Move(split, +1)
 # In the order in which a short budget keeps them.
 MOVES = [
-    Move(split, +1),
+    SPLIT,
     Move(split_and_merge),
     Move(merge, -1),
     Move(restart),

@@ -5,8 +5,7 @@ from numpy.random import Generator
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.mixture.components import Components
-from clusterctl.core.mixture.em.densities import Densities
-from clusterctl.core.mixture.em.expectation import PerRow, expect
+from clusterctl.core.mixture.em.expectation import PerRow
 from clusterctl.core.mixture.em.rows import Rows
 from clusterctl.core.mixture.floor import Floor
 
@@ -27,14 +26,13 @@ def split(components: Components, k: int, floor: Floor, rng: Generator) -> Compo
     return components
 
 
-def insert(components: Components, densities: Densities, rows: Rows, rng: Generator) -> Components:
-    """Move a tenth of a component to a row that is drawn by how badly the densities explain it."""
-    n = len(rows.weights)
-    out = PerRow(np.empty(n, int), np.empty(n), np.empty((n, 0)))
-    expect(rows, densities, out)
-    row = np.where(rows.weights > 0, rng.gumbel(size=n) - out.log_densities, -np.inf).argmax()
-    grown = components.take(np.append(np.arange(components.k), out.labels[row]))
-    grown.sizes[[out.labels[row], -1]] *= [0.9, 0.1]
+def insert(components: Components, scored: PerRow, rows: Rows, rng: Generator) -> Components:
+    """Move a tenth of a component to a row that is drawn by how badly they explain it."""
+    draws = rng.gumbel(size=len(rows.weights)) - scored.log_densities
+    row = np.where(rows.weights > 0, draws, -np.inf).argmax()
+    parent = min(scored.labels[row], components.k - 1)  # any will do for a row of noise
+    grown = components.take(np.append(np.arange(components.k), parent))
+    grown.sizes[[parent, -1]] *= [0.9, 0.1]
     np.copyto(grown.means[-1], rows.columns[:, row], where=~np.isnan(rows.columns[:, row]))
     grown.shares[-1] = (
         grown.shares[-1] + np.isin(np.arange(grown.shares.shape[1]), rows.levels[row])

@@ -47,8 +47,9 @@ class Trials:
         self.sample = problem.samples[0]
         (d, count), gaps = problem.rows.columns.shape, problem.rows.gaps
         gappy = 0 if gaps is None else np.count_nonzero(gaps.columns[gaps.patterns, 0])
-        self.pass_work = float(count + 2 * gappy + 20 * d) * (d + 6) ** 2  # for each component
-        self.pass_work += TUNING.level_work * problem.rows.levels.size
+        height = min(d, 6) if problem.starts.diagonal else d
+        numbers = float(count + 2 * gappy + 20 * height) * (d + 6) * (height + 6)
+        self.pass_work = numbers + TUNING.level_work * problem.rows.levels.size  # of one component
         self.passes: list[int] = []  # of one component; threads may append in any order
 
     def run(self, run: Run, effort: Effort, rival: float = -math.inf) -> Run:
