@@ -3,9 +3,11 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.mixture import GaussianMixture
 
+import clusterctl
 from clusterctl.core.mixture.fit import fit_gmm
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.selection.mixtures import select_k
@@ -67,4 +69,20 @@ def test_bic_matches_mclust_and_often_beats_it(sets):
     matched, beaten = np.array(margins) <= 2, np.array(margins) < -2
     print(f"of {len(margins)}: within 2 or better {matched.sum()}, better {beaten.sum()}")
     assert matched.mean() >= 0.9
-    assert beaten.mean() >= 1 / 3
+    assert beaten.mean() >= 0.5
+
+
+# The maxima that Linzer and Lewis's poLCA gives, by k.
+LATENT_CLASSES = {
+    "carcinoma": {2: -317.2568, 3: -293.705, 4: -289.2858},
+    "values": {1: -543.6498, 2: -504.4677, 3: -503.3011},
+    "election": {1: -18647.31, 2: -17344.92, 3: -16714.66},
+}
+
+
+@pytest.mark.parametrize("name", LATENT_CLASSES)
+def test_latent_classes_reach_the_published_likelihoods(data, name):
+    table = pd.read_csv(data.path(f"latent-class/{name}.csv"))
+    for k, published in LATENT_CLASSES[name].items():
+        fit = clusterctl.fit_gmm(table, MixtureSettings(k=k), categorical=",".join(table))
+        assert fit.facts["log_likelihood"] == pytest.approx(published, abs=0.5)
