@@ -46,16 +46,16 @@ from clusterctl.fitting.methods.segment import segment
 from clusterctl.fitting.methods.select_k import SelectionMethod
 from clusterctl.fitting.profile import profile_clusters
 from clusterctl.fitting.result import Result
-from clusterctl.settings.dbscan import DbscanSettings
-from clusterctl.settings.dendrogram import DendrogramSettings
-from clusterctl.settings.hdbscan import HdbscanSettings
-from clusterctl.settings.kmeans import KMeansSettings
-from clusterctl.settings.leiden import LeidenSettings
-from clusterctl.settings.lvq import LvqSettings
-from clusterctl.settings.mixture import MixtureSettings
+from clusterctl.settings.methods.dbscan import DbscanSettings
+from clusterctl.settings.methods.dendrogram import DendrogramSettings
+from clusterctl.settings.methods.hdbscan import HdbscanSettings
+from clusterctl.settings.methods.kmeans import KMeansSettings
+from clusterctl.settings.methods.leiden import LeidenSettings
+from clusterctl.settings.methods.lvq import LvqSettings
+from clusterctl.settings.methods.mixture import MixtureSettings
+from clusterctl.settings.methods.segment import SegmentSettings
+from clusterctl.settings.methods.selection import SelectionSettings
 from clusterctl.settings.profile import ProfileSettings
-from clusterctl.settings.segment import SegmentSettings
-from clusterctl.settings.selection import SelectionSettings
 
 __all__ = [
     "Agreement", "ClusterctlError", "DataError", "Dbscan", "DbscanFit", "DbscanSettings",

@@ -11,7 +11,7 @@ from clusterctl.features.features import Features
 from clusterctl.files.models import load_model
 from clusterctl.files.read.tables import open_table
 from clusterctl.fitting.training import Training
-from clusterctl.settings.kmeans import STARTS
+from clusterctl.settings.methods.kmeans import STARTS
 from clusterctl.settings.options import MAX_CLUSTERS
 from clusterctl.settings.reading import Reading
 

@@ -17,7 +17,7 @@ from clusterctl.core.spatial.distances import Metric
 from clusterctl.plots.canvas import PALETTE, color, colors, new_axes
 from clusterctl.plots.legend import MOST_IN_LEGEND, cluster_legend
 from clusterctl.plots.scatter import FEWEST_OF_A_CLUSTER
-from clusterctl.settings.leiden import LeidenSettings
+from clusterctl.settings.methods.leiden import LeidenSettings
 
 SIZE = (10.0, 8.0)
 MOST_DOTS = 10_000

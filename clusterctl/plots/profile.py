@@ -23,7 +23,7 @@ from clusterctl.plots.canvas import INK, MUTED, colors, new_axes, new_figure, pl
 from clusterctl.plots.legend import cluster_legend
 from clusterctl.plots.plane.axis import MOST_LEVELS
 from clusterctl.plots.scatter import clusters
-from clusterctl.settings.leiden import LeidenSettings
+from clusterctl.settings.methods.leiden import LeidenSettings
 
 MOST_CLUSTERS = 20
 MOST_NAMED = 10  # clusters whose names fit over a heat map

@@ -52,7 +52,7 @@ def on_terminal(command, *arguments):
 @pytest.mark.parametrize("name", command_names())
 def test_every_help_has_an_example(cli, name):
     assert f"clusterctl {name}" in cli(name, "--help").out.partition("Examples:")[2]
-    flags = [offer.field.name for offer in load_command(name).offers]
+    flags = [parameter.field.name for parameter in load_command(name).parameters]
     assert len(flags) == len(set(flags))
 
 

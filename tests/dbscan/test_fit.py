@@ -11,7 +11,7 @@ from clusterctl.core import threads
 from clusterctl.core.dbscan import fit_dbscan
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.errors import DataError, FitError, UsageError
-from clusterctl.settings.dbscan import DbscanSettings
+from clusterctl.settings.methods.dbscan import DbscanSettings
 
 
 def fit(rows, weights=None, **settings):

@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 from clusterctl.core.dbscan import fit_dbscan
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.errors import UsageError
-from clusterctl.settings.dbscan import DbscanSettings
+from clusterctl.settings.methods.dbscan import DbscanSettings
 
 START = 1_700_000_000
 

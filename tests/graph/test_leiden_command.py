@@ -9,7 +9,7 @@ from pyarrow import parquet
 from scipy.spatial import KDTree
 
 from clusterctl.plots import map as maps
-from clusterctl.settings.leiden import LeidenSettings
+from clusterctl.settings.methods.leiden import LeidenSettings
 
 SIZES = [300, 200, 100]
 

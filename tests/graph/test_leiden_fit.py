@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 
 from clusterctl.core.graph.fit import fit_leiden
 from clusterctl.errors import DataError, FitError, UsageError
-from clusterctl.settings.leiden import LeidenSettings
+from clusterctl.settings.methods.leiden import LeidenSettings
 
 COSINE = LeidenSettings(metric="cosine")
 

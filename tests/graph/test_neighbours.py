@@ -9,7 +9,7 @@ from clusterctl.core.graph import neighbours
 from clusterctl.core.graph.approximate import cells
 from clusterctl.core.progress import silent
 from clusterctl.errors import DataError
-from clusterctl.settings.leiden import LeidenSettings
+from clusterctl.settings.methods.leiden import LeidenSettings
 
 
 @pytest.fixture

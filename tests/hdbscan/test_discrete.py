@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from clusterctl.core.dbscan import fit_dbscan
 from clusterctl.core.hdbscan.fit import fit_hdbscan
-from clusterctl.settings.hdbscan import HdbscanSettings
+from clusterctl.settings.methods.hdbscan import HdbscanSettings
 
 both = pytest.mark.parametrize("fit", [fit_hdbscan, fit_dbscan])
 MOONS, TRUTH = make_moons(1000, noise=0.05, random_state=1)

@@ -12,7 +12,7 @@ from clusterctl.core.hdbscan.size import _candidates
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.spanning import spanning_tree
-from clusterctl.settings.hdbscan import HdbscanSettings
+from clusterctl.settings.methods.hdbscan import HdbscanSettings
 
 
 def groups(centres, sizes, seed=0):

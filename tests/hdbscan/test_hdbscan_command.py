@@ -9,7 +9,7 @@ from clusterctl.core.hdbscan.fit import fit_hdbscan
 from clusterctl.plots.canvas import render
 from clusterctl.plots.density.condensed import condensed_tree
 from clusterctl.plots.density.spanning import spanning_tree
-from clusterctl.settings.hdbscan import HdbscanSettings
+from clusterctl.settings.methods.hdbscan import HdbscanSettings
 
 
 def test_the_saved_model_reproduces_a_scaled_fit(cli, samples):

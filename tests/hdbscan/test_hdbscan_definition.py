@@ -10,7 +10,7 @@ from sklearn.cluster import HDBSCAN
 
 from clusterctl.core.hdbscan.fit import fit_hdbscan
 from clusterctl.errors import FitError, UsageError
-from clusterctl.settings.hdbscan import HdbscanSettings
+from clusterctl.settings.methods.hdbscan import HdbscanSettings
 from tests.hdbscan.definition import condensed, partition, reachability
 
 METRICS = {"euclidean": "euclidean", "manhattan": "cityblock", "chebyshev": "chebyshev"}

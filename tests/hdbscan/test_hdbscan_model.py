@@ -8,7 +8,7 @@ import pytest
 
 from clusterctl.core.hdbscan.fit import fit_hdbscan
 from clusterctl.errors import DataError
-from clusterctl.settings.hdbscan import HdbscanSettings
+from clusterctl.settings.methods.hdbscan import HdbscanSettings
 
 RANDOM = np.random.default_rng(0)
 ROWS = np.r_[

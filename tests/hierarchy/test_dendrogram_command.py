@@ -9,7 +9,7 @@ from scipy.cluster import hierarchy
 from clusterctl.core.hierarchy.fit import fit_dendrogram
 from clusterctl.plots.canvas import render
 from clusterctl.plots.dendrogram import BRANCHES, dendrogram
-from clusterctl.settings.dendrogram import DendrogramSettings
+from clusterctl.settings.methods.dendrogram import DendrogramSettings
 
 ROWS = np.random.default_rng(0).normal(size=(40, 2))
 

@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from clusterctl.core.hierarchy.fit import fit_dendrogram
 from clusterctl.errors import FitError, UsageError
-from clusterctl.settings.dendrogram import DendrogramSettings
+from clusterctl.settings.methods.dendrogram import DendrogramSettings
 
 CLASSIC = ["single", "complete", "average", "weighted", "centroid", "median", "ward"]
 ALL = [*CLASSIC, "genie", "divisive"]

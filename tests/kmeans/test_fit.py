@@ -10,7 +10,7 @@ from clusterctl.core.kmeans.fit import fit_kmeans
 from clusterctl.core.kmeans.model import KMeans
 from clusterctl.core.metrics.external import compare
 from clusterctl.errors import DataError, FitError
-from clusterctl.settings.kmeans import KMeansSettings
+from clusterctl.settings.methods.kmeans import KMeansSettings
 
 CRITERIA = ["silhouette", "calinski-harabasz", "davies-bouldin", "elbow"]
 

@@ -7,7 +7,7 @@ from clusterctl.core.kmeans.coreset import coresets
 from clusterctl.core.kmeans.fit import fit_kmeans
 from clusterctl.core.kmeans.lloyd import lloyd, partition
 from clusterctl.core.seeding import kmeans_plus_plus, random_rows
-from clusterctl.settings.kmeans import KMeansSettings
+from clusterctl.settings.methods.kmeans import KMeansSettings
 
 NOISE = np.random.default_rng(0).normal(size=(3000, 4))
 

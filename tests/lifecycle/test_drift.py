@@ -7,7 +7,7 @@ from clusterctl.core.blocks import add, as_blocks
 from clusterctl.core.digest import digest_of
 from clusterctl.core.drift import compare, tally
 from clusterctl.core.kmeans.fit import fit_kmeans
-from clusterctl.settings.kmeans import KMeansSettings
+from clusterctl.settings.methods.kmeans import KMeansSettings
 
 ADVISED = 0.2
 

@@ -7,7 +7,7 @@ from clusterctl.core.lvq import fit_lvq
 from clusterctl.core.lvq.training import Examples, train
 from clusterctl.core.progress import silent
 from clusterctl.errors import FitError
-from clusterctl.settings.lvq import LvqSettings
+from clusterctl.settings.methods.lvq import LvqSettings
 
 VARIANTS = ["lvq1", "glvq"]
 

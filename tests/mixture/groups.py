@@ -6,8 +6,8 @@ from scipy.stats import multivariate_normal
 
 from clusterctl.core.mixture.fit import fit_gmm
 from clusterctl.core.selection.mixtures import select_k
-from clusterctl.settings.mixture import MixtureSettings
-from clusterctl.settings.selection import SelectionSettings
+from clusterctl.settings.methods.mixture import MixtureSettings
+from clusterctl.settings.methods.selection import SelectionSettings
 
 KEYWORDS = {"weights", "levels", "start", "trace", "memory"}
 

@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 from clusterctl.core.mixture.priors import LEVEL_ROWS, dirichlet
 from clusterctl.core.scaling import Scaling
 from clusterctl.errors import DataError
-from clusterctl.settings.mixture import SHAPES
+from clusterctl.settings.methods.mixture import SHAPES
 from tests.mixture.groups import conditional, fit, groups, log_joint, select, with_gaps
 
 LEVELS = (3, 2, 4, 3, 3, 4)

@@ -13,7 +13,7 @@ from clusterctl.core.mixture.em.matrices import cholesky, exceeds, invert_lower
 from clusterctl.core.mixture.em.maximisation import Family, maximise
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.shapes import along_columns, parameter_count
-from clusterctl.settings.mixture import ALIASES, SHAPES
+from clusterctl.settings.methods.mixture import ALIASES, SHAPES
 from tests.mixture.groups import conditional, fit, groups, log_densities, log_joint, with_gaps
 
 MCLUST = json.loads((Path(__file__).parent / "mclust_steps.json").read_text())

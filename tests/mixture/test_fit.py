@@ -11,7 +11,7 @@ from clusterctl.core.mixture.em.run import Run
 from clusterctl.core.mixture.priors import MEAN_ROWS, NormalWishart, sticks
 from clusterctl.core.mixture.search.tuning import TUNING
 from clusterctl.errors import FitError
-from clusterctl.settings.mixture import SHAPES
+from clusterctl.settings.methods.mixture import SHAPES
 from tests.mixture.groups import fit, groups, log_densities, with_gaps
 
 

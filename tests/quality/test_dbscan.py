@@ -7,7 +7,7 @@ from sklearn.neighbors import BallTree
 from clusterctl.core.dbscan import fit_dbscan
 from clusterctl.core.metrics.external import compare
 from clusterctl.core.spatial.distances import EARTH_RADIUS
-from clusterctl.settings.dbscan import DbscanSettings
+from clusterctl.settings.methods.dbscan import DbscanSettings
 from tests.quality.public import records
 
 

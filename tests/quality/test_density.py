@@ -7,8 +7,8 @@ from clusterctl.core.blocks import as_blocks
 from clusterctl.core.hdbscan.fit import fit_hdbscan
 from clusterctl.core.hierarchy.fit import fit_dendrogram
 from clusterctl.core.scaling import choose_scaling
-from clusterctl.settings.dendrogram import DendrogramSettings
-from clusterctl.settings.hdbscan import HdbscanSettings
+from clusterctl.settings.methods.dendrogram import DendrogramSettings
+from clusterctl.settings.methods.hdbscan import HdbscanSettings
 
 SEISMIC_REGIONS = {"Puerto Rico": (18, -67), "Ridgecrest": (35.8, -117.6), "Hawaii": (19.3, -155.4)}
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from clusterctl.core.graph.fit import fit_leiden
-from clusterctl.settings.leiden import LeidenSettings
+from clusterctl.settings.methods.leiden import LeidenSettings
 
 COSINE = LeidenSettings(metric="cosine")
 TARGET = 0.59  # the best peers have 0.572, and 0.578 with k given

@@ -9,8 +9,8 @@ from clusterctl.core.kmeans.fit import fit_kmeans
 from clusterctl.core.lvq.training import Examples, train
 from clusterctl.core.metrics.external import compare
 from clusterctl.core.progress import silent
-from clusterctl.settings.kmeans import KMeansSettings
-from clusterctl.settings.lvq import LvqSettings
+from clusterctl.settings.methods.kmeans import KMeansSettings
+from clusterctl.settings.methods.lvq import LvqSettings
 from tests.quality.public import BatterySet
 
 CUSTOMERS = ["Mall_Customers", "Wholesale customers data", "CC GENERAL", "marketing_campaign"]

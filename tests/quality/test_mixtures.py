@@ -11,8 +11,8 @@ import clusterctl
 from clusterctl.core.mixture.fit import fit_gmm
 from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.selection.mixtures import select_k
-from clusterctl.settings.mixture import MixtureSettings
-from clusterctl.settings.selection import SelectionSettings
+from clusterctl.settings.methods.mixture import MixtureSettings
+from clusterctl.settings.methods.selection import SelectionSettings
 
 # mclust's winners here have variances far below the square of the data's recording step.
 BELOW_THE_FLOOR = ("uci-glass", "uci-yeast")

@@ -10,9 +10,9 @@ from clusterctl.core.dbscan import fit_dbscan
 from clusterctl.core.hdbscan.fit import fit_hdbscan
 from clusterctl.core.hierarchy.fit import fit_dendrogram
 from clusterctl.errors import DataError
-from clusterctl.settings.dbscan import DbscanSettings
-from clusterctl.settings.dendrogram import DendrogramSettings
-from clusterctl.settings.hdbscan import HdbscanSettings
+from clusterctl.settings.methods.dbscan import DbscanSettings
+from clusterctl.settings.methods.dendrogram import DendrogramSettings
+from clusterctl.settings.methods.hdbscan import HdbscanSettings
 
 ROWS = np.random.default_rng(0).normal(size=(150, 3)) + 6 * (np.arange(150) % 3)[:, None]
 MATRIX = squareform(pdist(ROWS))

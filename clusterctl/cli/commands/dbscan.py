@@ -1,9 +1,9 @@
 """`clusterctl dbscan`."""
 
 from clusterctl.cli.command import command
-from clusterctl.settings.dbscan import DbscanPictures, DbscanSettings
 from clusterctl.settings.features import Weighting
 from clusterctl.settings.jobs import FITTING, Aligning, Options, Saving
+from clusterctl.settings.methods.dbscan import DbscanPictures, DbscanSettings
 
 
 @command(*FITTING, Weighting, Saving, Aligning, kind="dbscan")

@@ -1,8 +1,8 @@
 """`clusterctl dendrogram`."""
 
 from clusterctl.cli.command import command
-from clusterctl.settings.dendrogram import DendrogramOutputs, DendrogramSettings
 from clusterctl.settings.jobs import FITTING, Options
+from clusterctl.settings.methods.dendrogram import DendrogramOutputs, DendrogramSettings
 
 
 @command(*FITTING)

@@ -3,7 +3,7 @@
 from clusterctl.cli.command import command
 from clusterctl.settings.features import Weighting
 from clusterctl.settings.jobs import FITTING, Aligning, Distributing, Options, Saving
-from clusterctl.settings.mixture import MixtureOutputs, MixtureSettings
+from clusterctl.settings.methods.mixture import MixtureOutputs, MixtureSettings
 
 
 @command(*FITTING, Weighting, Saving, Aligning, Distributing, kind="gmm")

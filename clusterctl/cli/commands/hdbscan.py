@@ -2,8 +2,8 @@
 
 from clusterctl.cli.command import command
 from clusterctl.settings.features import Weighting
-from clusterctl.settings.hdbscan import HdbscanOutputs, HdbscanSettings
 from clusterctl.settings.jobs import FITTING, Aligning, Options, Saving
+from clusterctl.settings.methods.hdbscan import HdbscanOutputs, HdbscanSettings
 
 
 @command(*FITTING, Weighting, Saving, Aligning, kind="hdbscan")

@@ -3,7 +3,7 @@
 from clusterctl.cli.command import command
 from clusterctl.settings.features import Weighting
 from clusterctl.settings.jobs import FITTING, Aligning, Distributing, Options, Saving
-from clusterctl.settings.kmeans import KMeansOutputs, KMeansSettings
+from clusterctl.settings.methods.kmeans import KMeansOutputs, KMeansSettings
 
 
 @command(*FITTING, Weighting, Saving, Aligning, Distributing, kind="kmeans")

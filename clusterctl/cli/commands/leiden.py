@@ -3,7 +3,7 @@
 from clusterctl.cli.command import command
 from clusterctl.settings.features import Weighting
 from clusterctl.settings.jobs import FITTING, Aligning, Options, Saving
-from clusterctl.settings.leiden import LeidenSettings
+from clusterctl.settings.methods.leiden import LeidenSettings
 
 
 @command(*FITTING, Weighting, Saving, Aligning, kind="leiden")

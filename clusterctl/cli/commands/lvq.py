@@ -3,7 +3,7 @@
 from clusterctl.cli.command import command
 from clusterctl.settings.features import Weighting
 from clusterctl.settings.jobs import FITTING, Aligning, Options, Saving
-from clusterctl.settings.lvq import LvqSettings
+from clusterctl.settings.methods.lvq import LvqSettings
 
 
 @command(*FITTING, Weighting, Saving, Aligning, kind="lvq")

@@ -6,7 +6,7 @@ from clusterctl.cli.command import command
 from clusterctl.cli.screen import screen
 from clusterctl.errors import DataError
 from clusterctl.settings.jobs import Applying, Options, Running
-from clusterctl.settings.mixture import SampleSettings
+from clusterctl.settings.methods.mixture import SampleSettings
 from clusterctl.settings.writing import Labelling
 
 BATCH_CELLS = 2**19

@@ -7,7 +7,7 @@ from clusterctl.cli.command import command
 from clusterctl.errors import UsageError
 from clusterctl.settings.features import Weighting
 from clusterctl.settings.jobs import FITTING, Aligning, Distributing, Options, Saving
-from clusterctl.settings.segment import SegmentOutputs, SegmentSettings
+from clusterctl.settings.methods.segment import SegmentOutputs, SegmentSettings
 
 if TYPE_CHECKING:
     from clusterctl.fitting.result import Result

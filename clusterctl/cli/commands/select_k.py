@@ -3,7 +3,7 @@
 from clusterctl.cli.command import command
 from clusterctl.settings.features import Weighting
 from clusterctl.settings.jobs import REPORTING, Distributing, Options, Saving
-from clusterctl.settings.selection import SelectionOutputs, SelectionSettings
+from clusterctl.settings.methods.selection import SelectionOutputs, SelectionSettings
 
 
 @command(*REPORTING, Weighting, Saving, Distributing)

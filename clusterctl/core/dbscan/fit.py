@@ -22,7 +22,7 @@ from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.nearest import nearest_among
 from clusterctl.core.spatial.walk import reporter
 from clusterctl.errors import DataError, FitError
-from clusterctl.settings.dbscan import DbscanSettings, as_seconds
+from clusterctl.settings.methods.dbscan import DbscanSettings, as_seconds
 from clusterctl.settings.metric import as_number
 
 MIN_SAMPLES = 5

@@ -19,7 +19,7 @@ from clusterctl.core.model import numbers_by_size
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.errors import DataError, FitError
-from clusterctl.settings.leiden import LeidenSettings
+from clusterctl.settings.methods.leiden import LeidenSettings
 
 MOST_PROTOTYPES = 2000
 

@@ -14,7 +14,7 @@ from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.kdtree import Points
 from clusterctl.core.spatial.neighbours import find_neighbours
-from clusterctl.settings.leiden import LeidenSettings
+from clusterctl.settings.methods.leiden import LeidenSettings
 
 NARROW = 8  # columns, up to which a kd-tree is quick at any length
 QUICK = 2e10  # rows² × columns, up to which every pair can be compared

@@ -27,7 +27,7 @@ from clusterctl.core.spatial.index import SLACK, Index
 from clusterctl.core.spatial.links import Links
 from clusterctl.core.spatial.spanning import spanning_tree
 from clusterctl.errors import FitError
-from clusterctl.settings.hdbscan import HdbscanSettings
+from clusterctl.settings.methods.hdbscan import HdbscanSettings
 from clusterctl.settings.metric import as_number
 
 MIN_SAMPLES = 5

@@ -6,7 +6,7 @@ from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.hdbscan.levels import CondensedTree
 from clusterctl.core.hdbscan.trees import least_under, owners, sums_under
 from clusterctl.core.jit.lanes import bare
-from clusterctl.settings.hdbscan import Selection
+from clusterctl.settings.methods.hdbscan import Selection
 
 ROOT = np.zeros(1, np.int64)
 

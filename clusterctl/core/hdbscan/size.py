@@ -15,7 +15,7 @@ from clusterctl.core.hdbscan.evidence import CERTAIN, CHANCE
 from clusterctl.core.hdbscan.levels import CondensedTree, Levels, condense
 from clusterctl.core.hdbscan.select import highest_splits, select
 from clusterctl.core.spatial.index import SLACK
-from clusterctl.settings.hdbscan import Selection
+from clusterctl.settings.methods.hdbscan import Selection
 
 MULTIPLICITY = 1.75  # the evidence needed for each factor of e by which a cluster is less than all
 PEAKED, FLAT = -1, 3  # and beyond that: an even spread has larger chance clumps than a slope has

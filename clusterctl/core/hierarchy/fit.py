@@ -24,7 +24,7 @@ from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.links import Links
 from clusterctl.core.spatial.spanning import spanning_tree
 from clusterctl.errors import FitError
-from clusterctl.settings.dendrogram import DendrogramSettings
+from clusterctl.settings.methods.dendrogram import DendrogramSettings
 from clusterctl.settings.metric import as_number
 
 WIDE = 32  # columns, from which Ward is quicker with a matrix, if there is ample room for one

@@ -15,7 +15,7 @@ from clusterctl.core.model import numbers_by_size
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.selection.kmeans import Ranking, rank_ks
 from clusterctl.errors import UsageError
-from clusterctl.settings.kmeans import Criterion, KMeansSettings
+from clusterctl.settings.methods.kmeans import Criterion, KMeansSettings
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from clusterctl.core.kmeans.transfers import transferred
 from clusterctl.core.progress import Progress
 from clusterctl.core.seeding import kmeans_plus_plus, random_rows
 from clusterctl.errors import FitError, UsageError
-from clusterctl.settings.kmeans import STARTS, KMeansSettings
+from clusterctl.settings.methods.kmeans import STARTS, KMeansSettings
 
 ROWS_PER_CENTRE = 100  # in the coarse sample
 FEWEST_ROWS = 4096

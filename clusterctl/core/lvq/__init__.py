@@ -18,8 +18,8 @@ from clusterctl.core.lvq.training import Examples, train
 from clusterctl.core.model import numbers_by_size
 from clusterctl.core.progress import Progress, silent
 from clusterctl.errors import DataError, FitError
-from clusterctl.settings.kmeans import KMeansSettings
-from clusterctl.settings.lvq import LvqSettings
+from clusterctl.settings.methods.kmeans import KMeansSettings
+from clusterctl.settings.methods.lvq import LvqSettings
 from clusterctl.settings.options import MAX_CLUSTERS
 from clusterctl.text import quoted
 

@@ -13,7 +13,7 @@ import numpy as np
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.jit import kernel
 from clusterctl.core.progress import Progress
-from clusterctl.settings.lvq import LvqSettings
+from clusterctl.settings.methods.lvq import LvqSettings
 
 CELLS_PER_CALL = 2**25
 SHARPNESS = 4.0  # of GLVQ's sigmoid

@@ -23,7 +23,7 @@ from clusterctl.core.mixture.variational import fit_variational
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.selection.mixtures import Comparison
 from clusterctl.errors import DataError, UsageError
-from clusterctl.settings.mixture import STARTS, MixtureSettings
+from clusterctl.settings.methods.mixture import STARTS, MixtureSettings
 
 NAMED_STARTS = 10  # of the kind that --init names, unless --n-init says otherwise
 CEILING = 20  # of a Bayesian fit with no k

@@ -22,7 +22,7 @@ from clusterctl.core.model import Model
 from clusterctl.core.scaling import Scaling
 from clusterctl.core.threads import over_ranges
 from clusterctl.errors import DataError
-from clusterctl.settings.mixture import SHAPES
+from clusterctl.settings.methods.mixture import SHAPES
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -21,7 +21,7 @@ from clusterctl.core.mixture.shapes import along_columns, parameter_count, rows_
 from clusterctl.core.mixture.starts import Starts, k_means
 from clusterctl.core.seeding import kmeans_plus_plus
 from clusterctl.errors import DataError
-from clusterctl.settings.mixture import MixtureFitting
+from clusterctl.settings.methods.mixture import MixtureFitting
 
 PILOT_CLUSTERS = 8
 LEAST_ROWS = 0.01  # a level's share in a cluster is at least this many of the table's rows

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from clusterctl.core.blocks import Blocks
 from clusterctl.core.mixture.shapes import along_columns, rows_needed, simplest_name
 from clusterctl.errors import FitError, UsageError
-from clusterctl.settings.mixture import SHAPES, shapes_named
+from clusterctl.settings.methods.mixture import SHAPES, shapes_named
 
 Key = tuple[int, str]  # k and shape
 

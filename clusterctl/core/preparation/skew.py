@@ -21,7 +21,7 @@ from clusterctl.core.preparation.power import (
 )
 from clusterctl.core.preparation.sample import present, skewness, step_of
 from clusterctl.errors import FitError
-from clusterctl.settings.mixture import MixtureSettings
+from clusterctl.settings.methods.mixture import MixtureSettings
 
 ROWS, FEWEST_ROWS = 2000, 30
 FEW_VALUES = 10

@@ -26,7 +26,7 @@ from clusterctl.core.selection.ranking import (
     ranked,
     widening,
 )
-from clusterctl.settings.kmeans import Criterion, KMeansSettings
+from clusterctl.settings.methods.kmeans import Criterion, KMeansSettings
 
 USUAL = range(2, 11)
 PATIENCE = 4  # a range that was not given grows until this many k lie beyond the best

@@ -27,8 +27,8 @@ from clusterctl.core.progress import Progress, silent
 from clusterctl.core.selection.ranking import INDICES, WIDEST, internal_index, ranked, widening
 from clusterctl.core.selection.resampling import held_out, stability
 from clusterctl.errors import FitError, UsageError
-from clusterctl.settings.mixture import SHAPES, MixtureFitting
-from clusterctl.settings.selection import SelectionSettings
+from clusterctl.settings.methods.mixture import SHAPES, MixtureFitting
+from clusterctl.settings.methods.selection import SelectionSettings
 
 USUAL, WIDENING = range(1, 10), 7
 INDEX_ROWS = 3_000

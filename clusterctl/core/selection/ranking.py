@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from clusterctl.core.blocks import Block
 from clusterctl.errors import FitError
-from clusterctl.settings.selection import HIGHER_IS_BETTER
+from clusterctl.settings.methods.selection import HIGHER_IS_BETTER
 
 WIDEST = 30  # the largest k of a range that the user did not give
 INDICES = ("silhouette", "calinski-harabasz", "davies-bouldin")

@@ -15,7 +15,7 @@ import numpy as np
 from clusterctl.core.blocks import Block, Blocks
 from clusterctl.core.model import Model
 from clusterctl.errors import FitError
-from clusterctl.settings.kmeans import KMeansSettings
+from clusterctl.settings.methods.kmeans import KMeansSettings
 
 K = TypeVar("K")
 

@@ -21,7 +21,7 @@ from clusterctl.core.structure.steps import smoothed
 from clusterctl.core.structure.valleys import Valleys, find_valleys
 from clusterctl.core.structure.views import WIDE, principal_axes, standardised, units, views
 from clusterctl.errors import FitError
-from clusterctl.settings.kmeans import KMeansSettings
+from clusterctl.settings.methods.kmeans import KMeansSettings
 
 Structure = Literal["separate", "overlapping", "none"]
 

@@ -20,8 +20,8 @@ from clusterctl.fitting.metric import (
 )
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training
-from clusterctl.settings.dbscan import DbscanPictures, DbscanSettings, as_seconds
 from clusterctl.settings.jobs import Options
+from clusterctl.settings.methods.dbscan import DbscanPictures, DbscanSettings, as_seconds
 from clusterctl.settings.metric import as_length
 
 if TYPE_CHECKING:

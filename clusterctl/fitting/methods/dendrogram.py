@@ -14,8 +14,8 @@ from clusterctl.features.needs import Needs
 from clusterctl.fitting.metric import distance_unit, metric_needs, rows_to_measure, scale_flag
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training
-from clusterctl.settings.dendrogram import DendrogramOutputs, DendrogramSettings
 from clusterctl.settings.jobs import Options
+from clusterctl.settings.methods.dendrogram import DendrogramOutputs, DendrogramSettings
 from clusterctl.settings.options import flag
 
 if TYPE_CHECKING:

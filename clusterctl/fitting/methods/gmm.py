@@ -25,7 +25,7 @@ from clusterctl.fitting.starts import (
 )
 from clusterctl.fitting.training import Aligned, Training
 from clusterctl.settings.jobs import Options
-from clusterctl.settings.mixture import STARTS, MixtureOutputs, MixtureSettings
+from clusterctl.settings.methods.mixture import STARTS, MixtureOutputs, MixtureSettings
 from clusterctl.text import counted, listed
 
 if TYPE_CHECKING:

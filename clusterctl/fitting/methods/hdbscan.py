@@ -13,8 +13,8 @@ from clusterctl.features.needs import Needs
 from clusterctl.fitting.metric import distance_unit, metric_needs, rows_to_measure, steps_note
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Aligned, Training
-from clusterctl.settings.hdbscan import HdbscanOutputs, HdbscanSettings
 from clusterctl.settings.jobs import Options
+from clusterctl.settings.methods.hdbscan import HdbscanOutputs, HdbscanSettings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -17,7 +17,7 @@ from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.starts import continued_model, is_model, starting_centres, starting_features
 from clusterctl.fitting.training import Aligned, Training
 from clusterctl.settings.jobs import Options
-from clusterctl.settings.kmeans import STARTS, KMeansOutputs, KMeansSettings
+from clusterctl.settings.methods.kmeans import STARTS, KMeansOutputs, KMeansSettings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

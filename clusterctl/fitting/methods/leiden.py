@@ -18,7 +18,7 @@ from clusterctl.fitting.metric import metric_needs
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training
 from clusterctl.settings.jobs import Options
-from clusterctl.settings.leiden import LeidenSettings
+from clusterctl.settings.methods.leiden import LeidenSettings
 from clusterctl.text import counted
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from clusterctl.features.needs import Needs
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training
 from clusterctl.settings.jobs import Options
-from clusterctl.settings.lvq import LvqSettings
+from clusterctl.settings.methods.lvq import LvqSettings
 from clusterctl.text import Share, counted, listed
 
 if TYPE_CHECKING:

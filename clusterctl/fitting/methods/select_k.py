@@ -14,9 +14,13 @@ from clusterctl.fitting.methods.gmm import facts_of, in_file_units, scores_recor
 from clusterctl.fitting.result import Method, Report, Result
 from clusterctl.fitting.training import Training
 from clusterctl.settings.jobs import Options
-from clusterctl.settings.kmeans import Criterion, KMeansSettings
-from clusterctl.settings.mixture import MixtureSettings
-from clusterctl.settings.selection import HIGHER_IS_BETTER, SelectionOutputs, SelectionSettings
+from clusterctl.settings.methods.kmeans import Criterion, KMeansSettings
+from clusterctl.settings.methods.mixture import MixtureSettings
+from clusterctl.settings.methods.selection import (
+    HIGHER_IS_BETTER,
+    SelectionOutputs,
+    SelectionSettings,
+)
 from clusterctl.text import Grid, Part, counted, listed, readable
 
 if TYPE_CHECKING:

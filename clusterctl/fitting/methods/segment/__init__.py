@@ -26,8 +26,8 @@ from clusterctl.fitting.typed import command_line
 from clusterctl.fitting.verdict import structure_of
 from clusterctl.settings.features import Choosing
 from clusterctl.settings.jobs import Options
-from clusterctl.settings.mixture import MixtureSettings
-from clusterctl.settings.segment import SegmentSettings
+from clusterctl.settings.methods.mixture import MixtureSettings
+from clusterctl.settings.methods.segment import SegmentSettings
 
 SAMPLE_ROWS = 5000
 ROWS_PER_SEGMENT = 40

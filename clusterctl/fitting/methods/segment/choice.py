@@ -16,10 +16,10 @@ from clusterctl.fitting.methods.segment.cuts import (
     is_balanced,
 )
 from clusterctl.fitting.methods.segment.trials import Sample, Trial
-from clusterctl.settings.hdbscan import HdbscanSettings
-from clusterctl.settings.leiden import LeidenSettings
+from clusterctl.settings.methods.hdbscan import HdbscanSettings
+from clusterctl.settings.methods.leiden import LeidenSettings
+from clusterctl.settings.methods.mixture import MixtureSettings
 from clusterctl.settings.metric import MetricName
-from clusterctl.settings.mixture import MixtureSettings
 
 MOST_COLUMNS = 30  # in which density and full covariances can be estimated from the sample
 SHAPELY_COLUMNS = 3  # in more, a group that needs several Gaussians is seldom just curved

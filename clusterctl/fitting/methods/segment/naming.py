@@ -10,8 +10,8 @@ from clusterctl.core.profile.variables import TextColumn, Variables
 from clusterctl.fitting.profile import Study, profile_table
 from clusterctl.fitting.result import Result
 from clusterctl.settings.features import Choosing
+from clusterctl.settings.methods.segment import SegmentSettings
 from clusterctl.settings.profile import ProfileSettings
-from clusterctl.settings.segment import SegmentSettings
 
 PROFILED_ROWS = 50_000
 

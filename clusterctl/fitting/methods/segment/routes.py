@@ -10,10 +10,10 @@ from clusterctl.errors import DataError
 from clusterctl.fitting.methods.kmeans import KMeansMethod
 from clusterctl.fitting.result import Method
 from clusterctl.fitting.training import Training
-from clusterctl.settings.hdbscan import HdbscanSettings
-from clusterctl.settings.kmeans import KMeansSettings
-from clusterctl.settings.leiden import LeidenSettings
-from clusterctl.settings.mixture import MixtureSettings
+from clusterctl.settings.methods.hdbscan import HdbscanSettings
+from clusterctl.settings.methods.kmeans import KMeansSettings
+from clusterctl.settings.methods.leiden import LeidenSettings
+from clusterctl.settings.methods.mixture import MixtureSettings
 
 Route = KMeansSettings | MixtureSettings | HdbscanSettings | LeidenSettings
 

@@ -19,8 +19,8 @@ from clusterctl.fitting.methods.segment.routes import Route, fit_rows, method_of
 from clusterctl.fitting.result import Result
 from clusterctl.fitting.training import Training
 from clusterctl.fitting.verdict import category_spans
-from clusterctl.settings.kmeans import KMeansSettings
-from clusterctl.settings.mixture import MixtureSettings
+from clusterctl.settings.methods.kmeans import KMeansSettings
+from clusterctl.settings.methods.mixture import MixtureSettings
 
 SPLITS = 3  # into two halves, for the stability; an embedding's fits are slow, so it gets one
 SILHOUETTE_ROWS = 1000

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from clusterctl.errors import UsageError
-from clusterctl.settings.mixture import MixtureFitting
+from clusterctl.settings.methods.mixture import MixtureFitting
 from clusterctl.settings.options import MAX_CLUSTERS, Settings, option, parse_k
 
 Criterion = Literal[
