@@ -92,16 +92,16 @@ LINKAGES = ("ward", "single", "complete", "average", "weighted", "centroid", "me
 TASKS = [
     *map(mixture, ("full", "tied", "diag", "spherical")),
     Task(
-        "fit-gmm -k {k} --bayesian",
+        "fit-gmm -k {k} --covariance full --bayesian",
         "mixture.BayesianGaussianMixture(n_components=k).fit_predict(rows)",
     ),
     Task(
-        "fit-gmm -k {k} -w weight",
+        "fit-gmm -k {k} --covariance full -w weight",
         "mixture.GaussianMixture(k).fit(rows.repeat(extra, axis=0)).predict(rows)",
         extra="weight",
     ),
     Task(
-        "fit-gmm -k {k}",
+        "fit-gmm -k {k} --covariance full",
         "mixture.GaussianMixture(k).fit_predict(impute.SimpleImputer().fit_transform(rows))",
         gaps=0.02,
     ),

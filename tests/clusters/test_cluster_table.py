@@ -70,7 +70,9 @@ def test_centres_are_weighted_and_in_the_words_of_the_file(run, name):
     words = "-k", 2, "-c", "x,kind", "-w", "w", "--missing", missing
     run(name, "t.csv", *words, "-o", "rows.csv", "--clusters", "c.json")
     found = json.loads(Path("c.json").read_text())
-    assert [each["center_x"] for each in found] == pytest.approx([0.25, 100.5])
+    # A mixture puts these values in bands, whose means come from a sample.
+    close = 1e-6 if name == "kmeans" else 0.05
+    assert [each["center_x"] for each in found] == pytest.approx([0.25, 100.5], abs=close)
     assert [each["center_kind"] for each in found] == ["a", "b"]
     assert found[1]["weight"] == 100
 

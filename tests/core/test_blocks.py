@@ -48,10 +48,11 @@ def test_a_repeated_tenth_is_constant_and_a_tiny_column_is_not():
 
 @pytest.mark.parametrize(
     ("spreads", "method"),
-    [([1], "none"), ([1, 9], "none"), ([1, 11], "standard"), ([1, 50, 60], "none")],
+    [([1], "none"), ([1, 2], "none"), ([1, 9], "balanced"), ([1, 50, 60], "balanced")],
 )
-def test_auto_standardises_when_the_widest_column_is_ten_times_the_median(spreads, method):
-    assert choose_scaling(as_blocks(np.outer([-1, 1], spreads)), "auto").method == method
+def test_auto_scales_columns_that_cannot_share_a_unit(spreads, method):
+    rows = np.random.default_rng(0).normal(size=(500, len(spreads))) * spreads
+    assert choose_scaling(as_blocks(rows), "auto").method == method
 
 
 def test_robust_scaling_copes_with_a_zero_interquartile_range():

@@ -60,10 +60,12 @@ class Banded(Category, frozen=True, kw_only=True):
         return self.bands.apply(piece.column(self.column))
 
     def decode(self, features: Floats, rng: np.random.Generator | None = None) -> NDArray[Any]:
+        if self.one_hot and rng is None:  # a centre has a share of each band
+            return features @ self.bands.undo(np.arange(self.count, dtype=np.float64)[:, None])
         return self.bands.undo(self.as_codes(features), rng)
 
     def shown(self, centres: Floats) -> dict[str, list[Any]]:
-        return {self.column: (centres[:, :-1] @ np.array(self.bands.means)).tolist()}
+        return {self.column: self.decode(centres)[:, 0].tolist()}
 
     def log_jacobian(self, features: Floats) -> Floats:
         """What the probability of a band lacks of a density in the file's units."""
