@@ -15,7 +15,7 @@ from clusterctl.fitting.methods.segment.cuts import (
     best_cut,
     is_balanced,
 )
-from clusterctl.fitting.methods.segment.trials import Sample, Trial
+from clusterctl.fitting.methods.segment.trials import AS_STABLE, Sample, Trial
 from clusterctl.settings.methods.hdbscan import HdbscanSettings
 from clusterctl.settings.methods.leiden import LeidenSettings
 from clusterctl.settings.methods.mixture import MixtureSettings
@@ -23,10 +23,10 @@ from clusterctl.settings.metric import MetricName
 
 MOST_COLUMNS = 30  # in which density and full covariances can be estimated from the sample
 SHAPELY_COLUMNS = 3  # in more, a group that needs several Gaussians is seldom just curved
+CLASS_COLUMNS = 60  # in more, latent classes are slow, and no steadier than k-means
 ONE_GROUP = 0.97  # beside a cluster with this share, the others are clumps of outliers
 ROUGHLY, SAME = 0.9, 0.97  # purities
 STABLE, FIXED = 0.8, 0.9  # stabilities
-AS_STABLE = 0.05  # a smaller difference of stability is noise
 CLEAR_DIP = 2.0  # standard errors
 TOUCHING = 3  # the most groups that HDBSCAN may have joined to others
 
@@ -66,6 +66,8 @@ def _cut_or_classes(sample: Sample, structure: Structure, asked: range | None) -
     """k-means, or latent classes where distances between categories leave its cut unsettled."""
     cut = best_cut(sample, structure, asked)
     if sample.is_continuous or sample.is_embedding or cut.stability >= FIRM:
+        return cut
+    if len(sample.training.features.columns) > CLASS_COLUMNS:
         return cut
     # With one variance for all classes, the numbers are treated much as k-means treats them.
     classes = sample.coded.trial(MixtureSettings(k=cut.k, covariance="EEI", seed=sample.seed))

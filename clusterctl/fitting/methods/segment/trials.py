@@ -22,7 +22,7 @@ from clusterctl.fitting.verdict import category_spans
 from clusterctl.settings.methods.kmeans import KMeansSettings
 from clusterctl.settings.methods.mixture import MixtureSettings
 
-SPLITS = 3  # into two halves, for the stability; an embedding's fits are slow, so it gets one
+AS_STABLE = 0.05  # a smaller difference of stability is noise
 SILHOUETTE_ROWS = 1000
 
 
@@ -135,9 +135,12 @@ class Trial:
 
     @property
     def stability(self) -> float:
-        """The median agreement over several splits, or the confirmation if that is less."""
-        splits = range(1 if self.sample.is_embedding else SPLITS)
-        return min(median(map(self.agreement, splits)), self.confirmation)
+        """The median agreement over up to three splits, or the confirmation if that is less."""
+        if self.sample.is_embedding:  # whose fits are slow
+            splits = 1
+        else:  # a third split could only put the median between the first two
+            splits = 2 if abs(self.agreement(0) - self.agreement(1)) < AS_STABLE else 3
+        return min(median(map(self.agreement, range(splits))), self.confirmation)
 
     def agreement(self, split: int) -> float:
         """The adjusted Rand index, over all the rows, of fits to the two halves of a split."""
