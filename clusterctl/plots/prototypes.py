@@ -15,6 +15,7 @@ from clusterctl.core.lvq import Lvq
 from clusterctl.plots.canvas import INK, color, colors, new_axes, plain
 from clusterctl.plots.legend import MOST_IN_LEGEND, key, side_legend
 from clusterctl.plots.plane import Names, Plane
+from clusterctl.plots.plane.axis import levels_of
 from clusterctl.plots.scatter import MOST_NUMBERED, Dots, inside
 
 PIXELS = 500  # along each side of the regions
@@ -39,7 +40,7 @@ def prototypes(
     dots.frame(axes, around=points)
     position = {name: at for at, name in enumerate(class_names)}
     owners = np.array([position[name] for name in model.classes])
-    _regions(axes, plane, _back_projection(plane, rows[dots.chosen]), model, owners)
+    _regions(axes, plane, rows[dots.chosen], model, owners)
     dots.draw(axes, dots.colors)
     x, y = inside(axes, points).T
     area = float(np.clip(3000 / len(points), 12, 110))
@@ -55,32 +56,38 @@ def prototypes(
     return figure
 
 
-def nearest_on_grid(model: Lvq, corner: Floats, steps: Floats) -> Ints:
-    """The position of the nearest prototype to each pixel, for 2 × d steps across and up.
+def nearest_on_grid(model: Lvq, corner: Floats, across: Floats, up: Floats) -> Ints:
+    """The position of the nearest prototype to each `corner + across[i] + up[j]`, at [j, i].
 
-    Along a plane, squared distances differ by linear functions, so columns add nothing to the cost.
+    Squared distances differ by a term in i and one in j, so columns add nothing to a pixel's cost.
     """
     centers = (model.centers - corner) / model.scaling.spread
-    across, up = -2 * (steps / model.scaling.spread) @ centers.T
-    lowest_line = np.square(centers).sum(axis=1) + np.arange(PIXELS)[:, None] * across
-    return np.array([(lowest_line + line * up).argmin(axis=1) for line in range(PIXELS)])
+    slopes = -2 * (centers / model.scaling.spread).T
+    lowest_line = np.square(centers).sum(axis=1) + across @ slopes
+    return np.array([(lowest_line + line).argmin(axis=1) for line in up @ slopes])
 
 
-def _regions(axes: Axes, plane: Plane, back: Floats, model: Lvq, owners: Ints) -> None:
+def _regions(axes: Axes, plane: Plane, rows: Floats, model: Lvq, owners: Ints) -> None:
     """Tint each pixel by the class that wins it, with a white line between prototypes."""
     extent = (*axes.get_xlim(), *axes.get_ylim())
-    corner = plane.origin + np.array(extent[::2]) @ back
-    found = nearest_on_grid(model, corner, np.diff(extent)[::2, None] * back / (PIXELS - 1))
+    across, up = _back_projected(plane, rows, np.linspace(extent[::2], extent[1::2], PIXELS).T)
+    found = nearest_on_grid(model, plane.origin + across[0] + up[0], across - across[0], up - up[0])
     image = (255 * (1 - TINT * (1 - colors(owners)))).astype(np.uint8)[found]
     image[:-1, :-1][(found[:-1, :-1] != found[1:, :-1]) | (found[:-1, :-1] != found[:-1, 1:])] = 255
     axes.imshow(image, extent=extent, origin="lower", aspect="auto", zorder=0)
 
 
-def _back_projection(plane: Plane, rows: Floats) -> Floats:
-    """The 2 × d map back from the picture to the table that suits these rows best."""
-    if not plane.is_projection:
-        return plane.basis.T
-    return np.asarray(np.linalg.lstsq(plane.points(rows), rows - plane.origin)[0])
+def _back_projected(plane: Plane, rows: Floats, positions: Floats) -> Floats:
+    """2 × m positions along the axes, as 2 × m × d offsets in the table that suit these rows."""
+    back = plane.basis.T
+    if plane.is_projection:
+        back = np.linalg.lstsq(plane.points(rows), rows - plane.origin)[0]
+    offsets = positions[:, :, None] * back[:, None]
+    for axis, each in enumerate(plane.shown):
+        if levels := levels_of(each):  # nothing lies between two levels
+            codes = positions[axis].round().clip(0, len(levels) - 1)
+            offsets[axis, :, plane.features.spans[each.column]] = each.encode(codes)
+    return offsets
 
 
 def _entries(class_names: Sequence[str], *, unknown: bool) -> list[Line2D]:
