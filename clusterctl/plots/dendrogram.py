@@ -17,6 +17,7 @@ from clusterctl.core.hierarchy.fit import DendrogramFit
 from clusterctl.core.hierarchy.merges import Merges
 from clusterctl.plots.canvas import INK, MUTED, color, new_axes, plain
 from clusterctl.plots.legend import cluster_legend, key
+from clusterctl.text import counted
 
 MOST_NAMED = 300  # leaves that are all drawn if they have names
 MOST_NUMBERED = 80  # and if they have only numbers
@@ -52,7 +53,7 @@ def dendrogram(
     axes.tick_params(axis="x", labeltop=count > MOST_NUMBERED)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
-    whole = f"{merges.leaves:,} {'row' if merges.leaves == 1 else 'rows'}"
+    whole = counted(merges.leaves, "row")
     axes.set_title(whole if count == merges.leaves else f"The top {count} branches of {whole}")
     if fit.labels is not None and fit.height is not None:
         axes.axvline(fit.height, color=INK, linestyle="--", linewidth=1)

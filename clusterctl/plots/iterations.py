@@ -48,9 +48,8 @@ def steps(
         axes.tick_params(labelsize=8, labelleft=place % across == 0)
         axes.tick_params(labelbottom=place + across >= len(shown))
     figure.supxlabel(plane.titles[0], fontsize=10)
-    figure.supylabel(
-        plane.titles[1] or "Density" * (not has_categories(names)), fontsize=10, ma="center"
-    )
+    upward = plane.titles[1] or ("" if has_categories(names) else "Density")
+    figure.supylabel(upward, fontsize=10, ma="center")
     return figure
 
 

@@ -14,9 +14,9 @@ from clusterctl.core.graph.prototypes import group_means
 from clusterctl.core.graph.rows import Table
 from clusterctl.core.progress import silent
 from clusterctl.core.spatial.distances import Metric
-from clusterctl.plots.canvas import PALETTE, color, colors, new_axes
+from clusterctl.plots.canvas import PALETTE, colors, new_axes
 from clusterctl.plots.legend import MOST_IN_LEGEND, cluster_legend
-from clusterctl.plots.scatter import FEWEST_OF_A_CLUSTER
+from clusterctl.plots.scatter import FEWEST_OF_A_CLUSTER, write_number
 from clusterctl.settings.methods.leiden import LeidenSettings
 
 SIZE = (10.0, 8.0)
@@ -41,20 +41,8 @@ def cluster_map(table: Table, labels: Ints, settings: LeidenSettings, *, title: 
     axes.set_title(f"{sample}{len(labels):,} rows. Clusters are drawn apart: gaps are not to scale")
     for group in np.argsort(-sizes, kind="stable")[:MOST_NUMBERED]:
         own = places[groups == group]
-        axes.annotate(
-            str(numbers[group]),
-            own[np.square(own - np.median(own, axis=0)).sum(axis=1).argmin()],
-            xytext=(4, 4),
-            textcoords="offset points",
-            fontsize=9 if len(numbers) <= len(PALETTE) else 6,
-            bbox={
-                "boxstyle": "round,pad=0.15",
-                "fc": "white",
-                "ec": color(numbers[group]),
-                "lw": 0.6,
-                "alpha": 0.85,
-            },
-        )
+        middle = own[np.square(own - np.median(own, axis=0)).sum(axis=1).argmin()]
+        write_number(axes, numbers[group], middle, size=9 if len(numbers) <= len(PALETTE) else 6)
     if len(numbers) <= 2 * MOST_IN_LEGEND:
         cluster_legend(axes, numbers, sizes)
     return figure

@@ -129,9 +129,8 @@ def _embedded(
     if placed.sum() < 2:
         return new_axes("Too few rows have an embedding to draw")[0]
     settings = LeidenSettings(metric="cosine")
-    title = ROWS_TITLE + f": a sample of the {len(groups.rows):,}" * (
-        len(chosen) < len(groups.rows)
-    )
+    sampled = len(chosen) < len(groups.rows)
+    title = f"{ROWS_TITLE}: a sample of the {len(groups.rows):,}" if sampled else ROWS_TITLE
     figure = cluster_map(vectors[placed], labels[chosen][placed], settings, title=title)
     cluster_legend(figure.axes[0], groups.labels, groups.sizes[:-1], names)
     return figure

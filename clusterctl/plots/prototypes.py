@@ -16,11 +16,10 @@ from clusterctl.plots.canvas import INK, color, colors, new_axes, plain
 from clusterctl.plots.legend import MOST_IN_LEGEND, key, side_legend
 from clusterctl.plots.plane import Names, Plane
 from clusterctl.plots.plane.axis import levels_of
-from clusterctl.plots.scatter import MOST_NUMBERED, Dots, inside
+from clusterctl.plots.scatter import MOST_NUMBERED, Dots, inside, write_number
 
 PIXELS = 500  # along each side of the regions
 TINT = 0.14
-TAG = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.85}
 
 
 def prototypes(
@@ -47,9 +46,7 @@ def prototypes(
     axes.scatter(x, y, area, colors(owners), marker="D", edgecolors=INK, linewidths=1.2, zorder=4)
     if len(points) <= MOST_NUMBERED:
         for number, point in zip(model.clusters, zip(x, y, strict=True), strict=True):
-            axes.annotate(
-                str(number), point, (7, 6), textcoords="offset points", bbox=TAG, zorder=5
-            )
+            write_number(axes, number, point, edge="none")
     if plane.is_projection:
         axes.set_title(f"{axes.get_title('left')}; regions as this plane cuts them")
     side_legend(axes, _entries(class_names, unknown=bool((classes == NOISE).any())), "Class")

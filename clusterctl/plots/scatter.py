@@ -19,6 +19,7 @@ from clusterctl.core.arrays import NOISE, Bools, Floats, Ints
 from clusterctl.plots.canvas import ALERT, INK, color, colors, new_axes
 from clusterctl.plots.legend import MOST_IN_LEGEND, cluster_legend, key
 from clusterctl.plots.plane import Names, Plane
+from clusterctl.text import counted
 
 MOST_DOTS = 40_000
 FEWEST_OF_A_CLUSTER = 20
@@ -113,7 +114,7 @@ class Dots:
         notes = [
             f"A sample of {drawn:,} of the {self.total:,} rows"
             if drawn < self.total
-            else f"{self.total:,} {'row' if self.total == 1 else 'rows'}",
+            else counted(self.total, "row"),
             "dots are jittered" if self.plane.jitter[: 2 - self.plane.is_strip].any() else "",
             "those with gaps are not drawn" if self.undrawn else "",
             f"{far:,} far out, drawn on the edge" if far else "",
@@ -159,19 +160,17 @@ def number_clusters(axes: Axes, numbers: Ints, points: Floats) -> None:
     offsets = (points[:, None] - points) / np.ptp([axes.get_xlim(), axes.get_ylim()], axis=1)
     crowded = np.tril(np.abs(offsets).max(axis=2) < ROOM, -1).any(axis=1)
     for number, (x, y), hidden in zip(numbers, points, crowded, strict=False):
-        if hidden and len(numbers) > MOST_IN_LEGEND:
-            continue
-        box = {"boxstyle": "round,pad=0.22", "fc": "white", "ec": color(number), "alpha": 0.9}
-        axes.annotate(
-            str(number),
-            (x, y),
-            xytext=(6, 6),
-            textcoords="offset points",
-            fontsize=9 if len(numbers) <= MOST_IN_LEGEND else 7,
-            bbox=box,
-            zorder=5,
-            annotation_clip=False,
-        )
+        if (few := len(numbers) <= MOST_IN_LEGEND) or not hidden:
+            write_number(axes, number, (x, y), size=9 if few else 7)
+
+
+def write_number(
+    axes: Axes, number: int, point: Any, *, size: float = 9, edge: str | None = None
+) -> None:
+    """A number in a box beside a point. Its edge is in the cluster's colour, unless given."""
+    style = {"boxstyle": "round,pad=0.22", "fc": "white", "alpha": 0.9}
+    tag = axes.annotate(str(number), point, (6, 6), textcoords="offset points", fontsize=size)
+    tag.set(bbox=style | {"ec": edge or color(number)}, zorder=5, annotation_clip=False)
 
 
 def middles(points: Floats, labels: Ints) -> tuple[Ints, Floats]:

@@ -14,8 +14,6 @@ from clusterctl.core.jit.lanes import bare
 from clusterctl.core.spatial.links import Links
 from clusterctl.core.spatial.union_find import find
 
-__all__ = ["Links", "Merges"]
-
 
 @dataclass(frozen=True, eq=False)
 class Merges:

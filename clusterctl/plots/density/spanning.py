@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from clusterctl.core.arrays import NOISE
 from clusterctl.core.hdbscan.model import Hdbscan
-from clusterctl.core.hierarchy.merges import Links
+from clusterctl.core.spatial.links import Links
 from clusterctl.plots.canvas import INK, colors, new_axes
 from clusterctl.plots.legend import cluster_legend, key
 from clusterctl.plots.plane import Names, Plane
