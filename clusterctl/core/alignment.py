@@ -13,10 +13,10 @@ from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.blocks import Block
 from clusterctl.core.digest import Digest
 from clusterctl.core.metrics.matching import best_matching
-from clusterctl.core.model import Model
+from clusterctl.core.model import Model, label_positions
 
 LEAST_OVERLAP = 0.1  # of a new cluster's rows, for it to inherit a number
-STRANGER_RATE = 0.001
+OUTLIER_RATE = 0.001  # of the old rows: a row that scores worse is unlike them
 
 
 @dataclass(frozen=True)
@@ -32,20 +32,16 @@ class Alignment:
 
 def new_places(model: Model, block: Block) -> Ints:
     """Each row's place among the model's k + 1 labels: noise, then each cluster."""
-    return _places(model, model.predict(block.rows))
+    return label_positions(model.clusters, model.predict(block.rows))
 
 
 def old_places(model: Model, digest: Digest, block: Block) -> Ints:
-    """Like `new_places`, but a row that the model finds strange is k + 1 places further on."""
+    """Like `new_places`, but an outlier is k + 1 places further on."""
     if not model.score_name:
         return new_places(model, block)
     labels, scores = model.assess(block.rows)
-    further = np.where(digest.outliers(model, scores, STRANGER_RATE), len(model.clusters) + 1, 0)
-    return _places(model, labels) + further
-
-
-def _places(model: Model, labels: Ints) -> Ints:
-    return np.searchsorted(model.clusters, labels, side="right")
+    further = np.where(digest.outliers(model, scores, OUTLIER_RATE), len(model.clusters) + 1, 0)
+    return label_positions(model.clusters, labels) + further
 
 
 def overlaps(new: Model, old: Model, news: Ints, olds: Ints, weights: Floats) -> Floats:

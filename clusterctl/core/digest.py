@@ -11,7 +11,8 @@ from clusterctl.core.anomalies import fences
 from clusterctl.core.arrays import Bools, Floats, Ints
 from clusterctl.core.blocks import Block, Blocks
 from clusterctl.core.columns import ColumnStats
-from clusterctl.core.model import Model
+from clusterctl.core.model import Model, label_positions
+from clusterctl.core.preparation.sample import present
 from clusterctl.core.threads import over_ranges
 from clusterctl.errors import DataError
 
@@ -55,7 +56,7 @@ class Digest:
 
 def cluster_sizes(clusters: Ints, labels: Ints) -> Ints:
     """k + 1 counts of the labels: noise, then each cluster."""
-    return np.bincount(np.searchsorted(clusters, labels, side="right"), minlength=len(clusters) + 1)
+    return np.bincount(label_positions(clusters, labels), minlength=len(clusters) + 1)
 
 
 def digest_of(
@@ -80,7 +81,7 @@ def digest_of(
         parts = over_ranges(lambda start, stop: score(sample[start:stop]), len(sample), 8192)
         levels = RATES if model.low_scores_are_outliers else 1 - RATES
         rates, quantiles = RATES, np.quantile(np.concatenate(parts), levels)
-    tails = np.array([_tail_shape(column[~np.isnan(column)]) for column in indicated(sample).T])
+    tails = np.array([_tail_shape(present(column)) for column in indicated(sample).T])
     return Digest(
         rows=blocks.count,
         shares=sizes / blocks.count,
@@ -91,7 +92,7 @@ def digest_of(
         missing_share=missing_share,
         kurtosis=tails[:, 0],
         commonest_share=tails[:, 1],
-        fences=np.array([fenced(at, x[~np.isnan(x)]) for at, x in enumerate(sample.T)]),
+        fences=np.array([fenced(at, present(x)) for at, x in enumerate(sample.T)]),
     )
 
 

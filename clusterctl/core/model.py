@@ -52,9 +52,9 @@ class Model(ABC):
         """This model, which was fitted to scaled rows, for rows in the units of the file."""
         return replace(self, scaling=scaling)
 
+    @abstractmethod
     def in_words(self) -> str:
         """What the model is, in a sentence."""
-        return f"A {self.kind} model with {len(self.clusters)} clusters."
 
     def per_cluster(self) -> Columns:
         """What a reader would ask of each cluster, by name: arrays of k, or of k × d."""
@@ -82,12 +82,24 @@ class Model(ABC):
         """Each row's cluster and its score, for the work of one."""
         raise DataError(f"a {self.kind} model gives no scores: use predict")
 
+    def _check_arrays(self, **limits: tuple[int, float, float]) -> None:
+        """Refuse a damaged model, given each named array's length, lowest and highest value."""
+        for name, (length, low, high) in limits.items():
+            values = getattr(self, name)
+            if values.shape != (length,) or not ((low <= values) & (values <= high)).all():
+                raise DataError(f"the model needs {length} {name} from {low:g} to {high:g}")
+
 
 def numbers_by_size(sizes: Floats | Ints, coordinates: Floats) -> Ints:
     """Each of k clusters' number: largest first, and ties by the smallest of k × d coordinates."""
     return np.argsort(np.lexsort((*coordinates.T[::-1], -sizes)))
 
 
+def label_positions(clusters: Ints, labels: Ints) -> Ints:
+    """Each label's position among the k + 1 that there are: noise, then each cluster."""
+    return np.searchsorted(clusters, labels, side="right")
+
+
 def renumber(labels: Ints, clusters: Ints, numbers: Ints) -> Ints:
     """The labels after `clusters[i]` becomes `numbers[i]`. Noise stays noise."""
-    return np.append(NOISE, numbers)[np.searchsorted(clusters, labels, side="right")]
+    return np.append(NOISE, numbers)[label_positions(clusters, labels)]

@@ -36,7 +36,7 @@ class DbscanFit:
     labels: Ints  # n; -1 is noise
     core: Bools  # n
     min_samples: int
-    k_distances: Callable[[], KDistances] = field(repr=False)  # measured when first searched for
+    k_distances: Callable[[], KDistances] = field(repr=False)  # measured when first called
 
 
 def fit_dbscan(
@@ -59,7 +59,7 @@ def fit_dbscan(
     labels, core = np.empty(len(rows), np.int64), np.zeros(len(rows), bool)
     labels[counted], core[counted] = fit.labels, fit.core
     labels[~counted] = fit.model.predict(rows[~counted])
-    return DbscanFit(fit.model, labels, core, fit.min_samples, fit.k_distances)
+    return replace(fit, labels=labels, core=core)
 
 
 def _fit(

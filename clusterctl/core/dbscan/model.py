@@ -15,6 +15,7 @@ from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.nearest import nearest
 from clusterctl.errors import DataError
+from clusterctl.text import counted
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,9 +30,7 @@ class Dbscan(Model):
     dimensions: int
     core_rows: Floats  # m × d, scaled: undoing that would round them, and break ties
     core_labels: Ints  # m
-    divisors: Floats = field(
-        default_factory=lambda: np.ones(1)
-    )  # of scaled columns, to close steps
+    divisors: Floats = field(default_factory=lambda: np.ones(1))  # see `close_steps`
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -66,7 +65,7 @@ class Dbscan(Model):
         count, unit = len(self.clusters), " km" if self.metric.name == "haversine" else ""
         timed = ", within a time window" if self.metric.window else ""
         return (
-            f"DBSCAN with {count:,} cluster{'' if count == 1 else 's'}, at eps"
+            f"DBSCAN with {counted(count, 'cluster')}, at eps"
             f" {self.eps:.10g}{unit} by {self.metric.name} distance{timed}."
         )
 

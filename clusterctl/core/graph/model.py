@@ -17,6 +17,7 @@ from clusterctl.core.model import Model
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.threads import over_ranges
 from clusterctl.errors import DataError
+from clusterctl.text import counted
 
 NEW = -1
 
@@ -42,22 +43,16 @@ class Leiden(Model):
         known, count = self.fingerprints, len(self.prototypes)
         if known.ndim != 1 or not len(known) or (known[1:] <= known[:-1]).any():
             raise DataError("a leiden model's fingerprints must ascend")
-        for name, length, limit in (
-            ("groups", count, len(self.clusters)),
-            ("homes", len(known), count),
-        ):
-            values = getattr(self, name)
-            if values.shape != (length,) or not ((values >= 0) & (values < limit)).all():
-                raise DataError(f"a leiden model needs {length} {name} from 0 to {limit - 1}")
+        k = len(self.clusters)
+        self._check_arrays(groups=(count, 0, k - 1), homes=(len(known), 0, count - 1))
 
     @property
     def width(self) -> int:
         return int(self.prototypes.shape[1])
 
     def in_words(self) -> str:
-        k = len(self.clusters)
         return (
-            f"Leiden with {k:,} cluster{'' if k == 1 else 's'}, by {self.metric.name} distance"
+            f"Leiden with {counted(len(self.clusters), 'cluster')}, by {self.metric.name} distance"
             f" among {len(self.fingerprints):,} distinct rows."
         )
 

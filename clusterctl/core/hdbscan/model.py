@@ -5,6 +5,8 @@ whichever is higher. A training row therefore lands exactly where the fit put it
 the distinct training rows, and a prediction costs two searches among them.
 """
 
+import math
+import sys
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
@@ -24,6 +26,7 @@ from clusterctl.core.spatial.links import gathered
 from clusterctl.core.spatial.nearest import nearest
 from clusterctl.core.spatial.neighbours import core_distances
 from clusterctl.errors import DataError
+from clusterctl.text import counted
 
 SHARPNESS = 4  # the power of distance at which the odds of membership fall
 
@@ -56,27 +59,22 @@ class Hdbscan(Model):
     levels: Floats
     groups: Ints
     inside: Bools
-    divisors: Floats = field(
-        default_factory=lambda: np.ones(1)
-    )  # of scaled columns, to close steps
+    divisors: Floats = field(default_factory=lambda: np.ones(1))  # see `close_steps`
 
     def __post_init__(self) -> None:
         if self.rows.ndim != 2 or not self.rows.size:
             raise DataError("an hdbscan model needs its training rows")
         super().__post_init__()
         count, k, nodes = len(self.rows), len(self.clusters), len(self.tree.parent)
-        for name, length, low, high in (
-            ("selected", k, 0, nodes - 1),
-            ("reach", k, np.finfo(float).tiny, np.inf),
-            ("weights", count, np.finfo(float).smallest_subnormal, np.inf),
-            ("nodes", count, 0, nodes - 1),
-            ("levels", count, np.finfo(float).tiny, np.inf),
-            ("groups", count, NOISE, k - 1),
-            ("inside", count, False, k > 0),
-        ):
-            values = getattr(self, name)
-            if values.shape != (length,) or not ((low <= values) & (values <= high)).all():
-                raise DataError(f"an hdbscan model needs {length} {name} from {low:g} to {high:g}")
+        self._check_arrays(
+            selected=(k, 0, nodes - 1),
+            reach=(k, sys.float_info.min, np.inf),
+            weights=(count, math.ulp(0), np.inf),
+            nodes=(count, 0, nodes - 1),
+            levels=(count, sys.float_info.min, np.inf),
+            groups=(count, NOISE, k - 1),
+            inside=(count, False, k > 0),
+        )
         check_divisors(self.divisors, self.width)
         if self.min_samples < 1:
             raise DataError("an hdbscan model's min_samples must be at least 1")
@@ -88,7 +86,7 @@ class Hdbscan(Model):
     def in_words(self) -> str:
         k = len(self.clusters)
         return (
-            f"HDBSCAN with {k:,} cluster{'' if k == 1 else 's'}, by {self.metric.name} distance"
+            f"HDBSCAN with {counted(k, 'cluster')}, by {self.metric.name} distance"
             f" among {len(self.rows):,} distinct rows."
         )
 
@@ -101,7 +99,7 @@ class Hdbscan(Model):
         peak = {} if self.metric.name == "precomputed" else {"peak": self.scaling.undo(rows)}
         return apart | peak
 
-    def census(self) -> tuple[Ints, Floats]:
+    def label_sizes(self) -> tuple[Ints, Floats]:
         """The labels of the training rows, and the weight that has each."""
         sizes = np.bincount(self.groups + 1, self.weights, len(self.clusters) + 1)
         return np.append(NOISE, self.clusters)[sizes > 0], sizes[sizes > 0].astype(np.float64)

@@ -45,7 +45,7 @@ def condensed_tree(model: Hdbscan, *, unit: str = "", title: str = "") -> Figure
     marked = largest[:MOST_IN_LEGEND] if len(largest) > MOST_NUMBERED else largest
     middles = np.column_stack([centres, np.sqrt(tops * bottoms)])
     number_clusters(axes, numbers[marked], middles[marked])
-    cluster_legend(axes, *model.census())
+    cluster_legend(axes, *model.label_sizes())
     hidden = len(tree.parent) - len(nodes)
     more = f"; {hidden:,} small branches are not drawn" if hidden else ""
     axes.set_title(f"Width is rows; the selected clusters are in full colour{more}")

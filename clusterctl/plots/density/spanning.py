@@ -42,5 +42,5 @@ def spanning_tree(model: Hdbscan, edges: Links, names: Names, *, title: str = ""
     longest = f"; the {MOST_EDGES:,} longest edges" if len(length) < len(edges.height) else ""
     axes.set_title(axes.get_title("left").replace(" rows", " distinct rows") + longest)
     extra = [key("where a cluster\nparts from the rest", "-", color=INK, linewidth=1.3)]
-    cluster_legend(axes, *model.census(), extra=extra)
+    cluster_legend(axes, *model.label_sizes(), extra=extra)
     return figure
