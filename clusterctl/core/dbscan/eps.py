@@ -17,8 +17,8 @@ import numpy as np
 from clusterctl.core.arrays import Floats
 from clusterctl.core.dbscan.cores import as_flags, find_cores
 from clusterctl.core.dbscan.linking import link_cores
+from clusterctl.core.preparation.discrete import FEW, are_places, spacings
 from clusterctl.core.progress import Progress, silent
-from clusterctl.core.spatial.discrete import FEW, are_places, spacings
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.neighbours import core_distances
 from clusterctl.core.spatial.walk import reporter

@@ -14,8 +14,8 @@ from clusterctl.core.dbscan.eps import KDistances, choose_eps
 from clusterctl.core.dbscan.linking import link_cores
 from clusterctl.core.dbscan.model import Dbscan
 from clusterctl.core.hierarchy.groups import number_groups
+from clusterctl.core.preparation.discrete import close_steps, typical_weight
 from clusterctl.core.progress import Progress, silent
-from clusterctl.core.spatial.discrete import close_steps, typical_weight
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.embedding import Window
 from clusterctl.core.spatial.index import Index

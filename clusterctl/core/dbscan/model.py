@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from clusterctl.core.arrays import NOISE, Floats, Ints, as_rows
 from clusterctl.core.model import Model, renumber
-from clusterctl.core.spatial.discrete import check_divisors
+from clusterctl.core.preparation.discrete import check_divisors
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.nearest import nearest

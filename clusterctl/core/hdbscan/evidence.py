@@ -13,15 +13,13 @@ from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.hdbscan.levels import Levels
 from clusterctl.core.hdbscan.trees import sums_under
 from clusterctl.core.jit.lanes import bare
-from clusterctl.core.spatial.discrete import FEW, spacings
+from clusterctl.core.preparation.discrete import FEW, spacings
 from clusterctl.core.spatial.index import Index
 
 NEAR, FAR = 5, 10  # the neighbours whose distances show the data's dimension and regularity
 CHANCE = 3.5  # the evidence that a clump in a Gaussian or uniform cloud seldom reaches
 CERTAIN = 3 * CHANCE  # beyond which more evidence for one cluster cannot outvote the others
-PLAIN_GAP = (
-    3  # times a cluster's own widest gap: one so far from the rest is certain, however small
-)
+PLAIN_GAP = 3  # times a cluster's widest gap: one so far from the rest is certain, however small
 
 
 def evidence(levels: Levels, entries: Ints, index: Index) -> Floats:

@@ -20,8 +20,8 @@ from clusterctl.core.hdbscan.size import best_size, best_size_for
 from clusterctl.core.hdbscan.trees import owners
 from clusterctl.core.hierarchy.groups import coordinates, number_groups, smallest_rows
 from clusterctl.core.model import numbers_by_size
+from clusterctl.core.preparation.discrete import FEW_PLACES, are_places, close_steps, typical_weight
 from clusterctl.core.progress import Progress, silent
-from clusterctl.core.spatial.discrete import FEW_PLACES, are_places, close_steps, typical_weight
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import SLACK, Index
 from clusterctl.core.spatial.links import Links

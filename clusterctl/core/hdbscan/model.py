@@ -19,7 +19,7 @@ from clusterctl.core.hdbscan.levels import CondensedTree
 from clusterctl.core.hierarchy.groups import smallest_rows
 from clusterctl.core.jit.lanes import bare
 from clusterctl.core.model import Model
-from clusterctl.core.spatial.discrete import check_divisors
+from clusterctl.core.preparation.discrete import check_divisors
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.index import Index
 from clusterctl.core.spatial.links import gathered

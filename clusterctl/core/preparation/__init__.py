@@ -1,1 +1,1 @@
-"""The automatic choices made before a fit: transformations, spreads and values for gaps."""
+"""The automatic choices made before a fit: transformations, spreads, steps and values for gaps."""

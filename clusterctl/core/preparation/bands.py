@@ -17,7 +17,7 @@ from clusterctl.core.preparation.sample import present, skewness, step_of
 from clusterctl.errors import DataError
 
 HEAP, HEAP_ROWS = 0.04, 20  # the share and the number of rows of a value that gets its own band
-TOWERING = 5  # times as many rows as a typical value has, for which half that share is enough
+SPIKE = 5  # times as many rows as a typical value has, for which half that share is enough
 COARSE = 0.1  # the share of the commonest value, from which no curve could help
 SKEWED = 0.25
 QUANTILES = (1 / 6, 2 / 6, 3 / 6, 4 / 6, 5 / 6, 0.95)  # of the rows that are not in heaps
@@ -51,12 +51,12 @@ class Bands:
         if len(distinct) < 3:
             return None
         others = np.delete(counts, counts.argmax())
-        towering = counts.max() >= TOWERING * np.median(np.repeat(others, others))
-        heaps = counts >= max(HEAP * len(values) / (1 + towering), HEAP_ROWS)
+        spiked = counts.max() >= SPIKE * np.median(np.repeat(others, others))
+        heaps = counts >= max(HEAP * len(values) / (1 + spiked), HEAP_ROWS)
         skewed = abs(skewness(values)) > max(SKEWED, 3 * math.sqrt(6 / len(values)))
         coarse = skewed and counts.max() >= COARSE * len(values)
         stretched = power and (heaps[:2] if power.edge > power.origin else heaps[-2:]).any()
-        if not (heaps.any() and (towering or coarse or stretched)):
+        if not (heaps.any() and (spiked or coarse or stretched)):
             return None
         pieces = np.split(values, _starts(counts, heaps))
         rest = values[np.repeat(~heaps, counts)]

@@ -52,9 +52,8 @@ class Donors:
             return rows
         filled, own = rows.copy(order="K"), rows[gappy]
         donors, spread = np.array(self.rows), np.array(self.spread)
-        filled[gappy] = np.where(
-            np.isnan(own), donors[_nearest(own / spread, donors / spread)], own
-        )
+        nearest = donors[_nearest(own / spread, donors / spread)]
+        filled[gappy] = np.where(np.isnan(own), nearest, own)
         return filled
 
 

@@ -13,12 +13,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.mixture.fit import fit_gmm
-from clusterctl.core.preparation.power import (
-    LEAST_GAIN,
-    Power,
-    candidates,
-    likeliest,
-)
+from clusterctl.core.preparation.power import LEAST_GAIN, Power, candidates, likeliest
 from clusterctl.core.preparation.sample import present, skewness, step_of
 from clusterctl.errors import FitError
 from clusterctl.settings.methods.mixture import MixtureSettings

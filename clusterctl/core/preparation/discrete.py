@@ -6,7 +6,6 @@ the distance between close neighbours. Each question here is asked of a sample o
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,29 +19,25 @@ FEW = 10  # distinct rows, which are too few to show a density
 FEW_PLACES = 30
 
 
-class Closed(NamedTuple):
-    """An index in which the steps of no column are gaps."""
+def close_steps(index: Index, weights: Floats | None, wanted: bool) -> tuple[Index, Floats, float]:
+    """Shrink each column whose step is longer than the lower quartile of the core distances.
 
-    points: Index
-    divisors: Floats  # d, or one for all: powers of two, so that dividing rounds nothing
-    step: float  # the longest step that remains
-
-
-def close_steps(index: Index, weights: Floats | None, wanted: bool = True) -> Closed:
-    """Shrink each column whose step is longer than the lower quartile of the core distances."""
+    Returns the new index, the divisors and the longest step that remains. The divisors, d or one
+    for all, are powers of two, so that dividing rounds nothing.
+    """
     if not wanted or not index.metric.by_column or index.count <= FEW:
-        return Closed(index, np.ones(1), 0.0)
+        return index, np.ones(1), 0.0
     # One step often moves two columns: two indicators of a category, or a count and its log.
     diagonal = 2 ** (1 / index.metric.form.power)
     steps = diagonal * np.array([_step(column) for column in _sample(index, 20_000).T])
     if not steps.any():
-        return Closed(index, np.ones(1), 0.0)
+        return index, np.ones(1), 0.0
     close = np.quantile(spacings(index, SHARED), 0.25)
     divisors = 2 ** np.ceil(np.log2(np.maximum(steps / close, 1)) - 1e-9)
     divisors /= divisors.min()  # to shrink every column would change nothing
     if divisors.max() > 1:
         index = Index.of(index.source / divisors, index.metric, weights)
-    return Closed(index, divisors, float((steps / divisors).max()))
+    return index, divisors, float((steps / divisors).max())
 
 
 def check_divisors(divisors: Floats, width: int) -> None:
