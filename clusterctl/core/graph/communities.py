@@ -45,7 +45,6 @@ class Communities:
 
     def _of_parts(self, resolution: float) -> Ints:
         """Each part's community: the best of a few starts."""
-
         starts, iterations = (4, 3) if self.smaller is self.graph else (2, 2)
 
         def attempt(start: int) -> tuple[float, Ints]:

@@ -129,13 +129,13 @@ def _cluster(
     resolution = float(sweep.resolutions[sweep.chosen])
     clusters = communities.at(resolution)
 
-    def alternative(rung: int | None) -> Alternative | None:
-        if rung is None:
+    def alternative(level: int | None) -> Alternative | None:
+        if level is None:
             return None
-        other = float(sweep.resolutions[rung])
-        k = round(sweep.counts[rung]) if size > LARGE else int(communities.at(other).max() + 1)
+        other = float(sweep.resolutions[level])
+        k = round(sweep.counts[level]) if size > LARGE else int(communities.at(other).max() + 1)
         differs = k not in (1, clusters.max() + 1)
-        return Alternative(other, k, float(sweep.stabilities[rung])) if differs else None
+        return Alternative(other, k, float(sweep.stabilities[level])) if differs else None
 
     stability = float(sweep.stabilities[sweep.chosen])
     coarser, finer = map(alternative, sweep.alternatives)

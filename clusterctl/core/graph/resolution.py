@@ -1,6 +1,6 @@
 """Choosing the resolution: the clusters that explain most, and that come back.
 
-The graph's edges are reweighted at random a few times, and each copy is clustered over a ladder of
+The graph's edges are reweighted at random a few times, and each copy is clustered over a grid of
 resolutions. A resolution's *stability* is the adjusted Rand index between its clusters in one copy
 and those in another, from half to twice that resolution. So clusters must both repeat and persist.
 Two halves of a table are often stable but say little, so the *score* is the modularity times the
@@ -20,13 +20,13 @@ from clusterctl.core.graph.graph import Graph
 from clusterctl.core.graph.leiden import leiden
 from clusterctl.core.threads import in_parallel
 
-LADDER = np.array([float(f"{2 ** (rung / 2):.2g}") for rung in range(-14, 17)])
-NODES_PER_RESOLUTION = 40  # bounds the ladder: a finer one has clusters of a few nodes
+GRID = np.array([float(f"{2 ** (level / 2):.2g}") for level in range(-14, 17)])
+NODES_PER_RESOLUTION = 40  # bounds the grid: a finer one has clusters of a few nodes
 COPIES = 6
 COPIES_IF_LARGE = 4  # whose evidence varies less
 EDGES_PER_NODE = 15  # in a copy
-NESTING = 8  # rungs: clusters are made of whole ones at 16 times their resolution
-REACH = 2  # rungs on either side: a factor of 2
+NESTING = 8  # grid levels: clusters are made of whole ones at 16 times their resolution
+REACH = 2  # grid levels on either side: a factor of 2
 TOLERANCE = 0.25
 ALIKE = 0.8  # the adjusted Rand index above which clusters are no alternative
 NOISE_STABILITY, NOISE_SCORE = 0.6, 0.13  # Gaussian noise in five columns or more is below both
@@ -35,8 +35,8 @@ NOISE_STABILITY, NOISE_SCORE = 0.6, 0.13  # Gaussian noise in five columns or mo
 class _Copy(NamedTuple):
     """The clusters of one reweighted copy of the graph."""
 
-    parts: Ints  # each node's small community, which no rung splits
-    rungs: list[Ints]  # each part's cluster at each resolution
+    parts: Ints  # each node's small community, which no level splits
+    levels: list[Ints]  # each part's cluster at each resolution
     modularities: Floats  # of those clusters in the true graph, at resolution 1
 
 
@@ -49,36 +49,36 @@ class Sweep:
     stabilities: Floats
     scores: Floats
     chosen: int
-    alternatives: tuple[int | None, int | None]  # the best coarser rung, and the best finer one
+    alternatives: tuple[int | None, int | None]  # the best coarser level, and the best finer one
 
     @classmethod
     def of(cls, graph: Graph, nodes: int, seed: int) -> Self:
         """Try every resolution on a graph that stands for so many nodes."""
-        ladder = LADDER[: LADDER.searchsorted(finest_resolution(nodes), "right")]
+        grid = GRID[: GRID.searchsorted(finest_resolution(nodes), "right")]
         count = COPIES if graph.size == nodes else COPIES_IF_LARGE
         seeds = np.random.SeedSequence(seed).spawn(count)
-        copies = list(in_parallel(partial(_cluster_a_copy, graph, ladder), seeds))
+        copies = list(in_parallel(partial(_cluster_a_copy, graph, grid), seeds))
         pairs = [_Overlap.of(copies[i - 1], copies[i], graph.degrees) for i in range(count)]
-        rungs = range(len(ladder))
+        levels = range(len(grid))
 
-        def agreement(rung: int, others: range) -> float:
-            return float(np.mean([p.agreement(rung, other) for p in pairs for other in others]))
+        def agreement(level: int, others: range) -> float:
+            return float(np.mean([p.agreement(level, other) for p in pairs for other in others]))
 
-        ranges = [rungs[max(rung - REACH, 0) : rung + REACH + 1] for rung in rungs]
-        stabilities = np.array(list(map(agreement, rungs, ranges)))
+        ranges = [levels[max(level - REACH, 0) : level + REACH + 1] for level in levels]
+        stabilities = np.array(list(map(agreement, levels, ranges)))
         modularities = np.mean([copy.modularities for copy in copies], axis=0)
         scores = (modularities.clip(0) * stabilities.clip(0) ** 2).round(9)
         tied = np.flatnonzero(scores == scores.max())  # their middle is safest for later rows
-        near = rungs[tied[(len(tied) - 1) // 2] :][: REACH + 1]
+        near = levels[tied[(len(tied) - 1) // 2] :][: REACH + 1]
         chosen = max(r for r in near if scores[r] >= (1 - TOLERANCE) * scores.max())
-        counts = np.mean([[rung.max() + 1 for rung in copy.rungs] for copy in copies], axis=0)
+        counts = np.mean([[level.max() + 1 for level in copy.levels] for copy in copies], axis=0)
 
         def best(side: range) -> int | None:
             ranked = sorted((r for r in side if scores[r]), key=lambda r: -scores[r])
-            return next((r for r in ranked if agreement(chosen, rungs[r : r + 1]) < ALIKE), None)
+            return next((r for r in ranked if agreement(chosen, levels[r : r + 1]) < ALIKE), None)
 
-        alternatives = best(rungs[: max(chosen - REACH + 1, 0)]), best(rungs[chosen + REACH :])
-        return cls(ladder, counts, stabilities, scores, chosen, alternatives)
+        alternatives = best(levels[: max(chosen - REACH + 1, 0)]), best(levels[chosen + REACH :])
+        return cls(grid, counts, stabilities, scores, chosen, alternatives)
 
     @property
     def like_noise(self) -> bool:
@@ -89,30 +89,30 @@ class Sweep:
 
 def finest_resolution(nodes: int) -> float:
     """The highest resolution worth trying on a graph of this size."""
-    return float(np.clip(nodes / NODES_PER_RESOLUTION, 1, LADDER[-1]))
+    return float(np.clip(nodes / NODES_PER_RESOLUTION, 1, GRID[-1]))
 
 
-def _cluster_a_copy(graph: Graph, ladder: Floats, seed: np.random.SeedSequence) -> _Copy:
+def _cluster_a_copy(graph: Graph, grid: Floats, seed: np.random.SeedSequence) -> _Copy:
     random = np.random.default_rng(seed)
     copy = graph.thinned(EDGES_PER_NODE * graph.size, random)
     # The Bayesian bootstrap.
     weights = copy.weights * copy.at_both_ends(random.exponential(size=2**16), random)
     gained = np.bincount(copy.sources, weights - copy.weights, copy.size)
     copy = copy._replace(weights=weights, degrees=copy.degrees + gained)
-    parts = leiden(copy, 2 * ladder[-1], random, iterations=1)
+    parts = leiden(copy, 2 * grid[-1], random, iterations=1)
     copy, true = copy.aggregated(parts), graph.aggregated(parts)
-    rungs: list[Ints] = []
+    levels: list[Ints] = []
     bases = deque([(copy, np.arange(copy.size))] * NESTING)  # with each part's node in them
-    for resolution in ladder[::-1]:
+    for resolution in grid[::-1]:
         base, pieces = bases.popleft()
         found = leiden(base, resolution, random, iterations=1)
-        rungs.insert(0, found.take(pieces))
-        bases.append((base.aggregated(found), rungs[0]))
-    return _Copy(parts, rungs, np.array([true.modularity(rung) for rung in rungs]))
+        levels.insert(0, found.take(pieces))
+        bases.append((base.aggregated(found), levels[0]))
+    return _Copy(parts, levels, np.array([true.modularity(level) for level in levels]))
 
 
 class _Overlap(NamedTuple):
-    """Two copies' clusters at each rung, for the cells in which their parts cross."""
+    """Two copies' clusters at each level, for the cells in which their parts cross."""
 
     shares: Floats
     left: list[Ints]
@@ -122,12 +122,12 @@ class _Overlap(NamedTuple):
     def of(cls, one: _Copy, other: _Copy, degrees: Floats) -> Self:
         crossed = one.parts * len(degrees) + other.parts
         _, first, cells = np.unique(crossed, return_index=True, return_inverse=True)
-        left, right = ([rung[c.parts[first]] for rung in c.rungs] for c in (one, other))
+        left, right = ([level[c.parts[first]] for level in c.levels] for c in (one, other))
         return cls(np.bincount(cells, degrees) / degrees.sum(), left, right)
 
-    def agreement(self, rung: int, other: int) -> float:
+    def agreement(self, level: int, other: int) -> float:
         """The adjusted Rand index, on shares of the graph and not counts of rows."""
-        left, right = self.left[rung], self.right[other]
+        left, right = self.left[level], self.right[other]
         both = left * (right.max() + 1) + right
         if both.max() > 16 * len(both):
             _, both = np.unique(both, return_inverse=True)

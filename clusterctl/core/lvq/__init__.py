@@ -109,9 +109,7 @@ def fit_lvq(
     right = np.bincount(codes, counts * (owners[winners] == codes))
     totals = np.bincount(codes, counts)
     recalls = dict(zip(names, (right / totals).tolist(), strict=True))
-    short = [
-        name for name, own in zip(names, initial, strict=True) if len(own) < settings.prototypes
-    ]
+    short = [names[at] for at in np.flatnonzero(np.bincount(owners) < settings.prototypes)]
     numbers = numbers_by_size(np.bincount(winners, counts, len(points)), points)
     accuracy = float(right.sum() / totals.sum())
     return LvqFit(model.renumbered(numbers), accuracy, recalls, epochs, _warnings(short, recalls))

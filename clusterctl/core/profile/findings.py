@@ -135,9 +135,8 @@ class Findings:
         step = max(len(self.sample.rows) // CORRELATED_ROWS, 1)
         ranks = _centred_ranks(self.sample_of(subject)[::step])
         groups = np.arange(len(self.sample.sizes)).repeat(self.sample.sizes)[::step]
-        means = np.bincount(groups, np.nan_to_num(ranks)) / np.bincount(
-            groups, ~np.isnan(ranks)
-        ).clip(1)
+        counts = np.bincount(groups, ~np.isnan(ranks)).clip(1)
+        means = np.bincount(groups, np.nan_to_num(ranks)) / counts
         scores = np.nan_to_num([ranks, ranks - (1 - BETWEEN) * means[groups]])
         return np.asarray(scores / np.linalg.norm(scores, axis=1, keepdims=True).clip(1e-9))
 

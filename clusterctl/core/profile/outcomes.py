@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clusterctl.core.arrays import Floats
+from clusterctl.core.preparation.sample import present
 from clusterctl.core.profile.categories import count_values
 from clusterctl.core.profile.groups import Groups
 from clusterctl.core.profile.variables import TextColumn
@@ -31,7 +32,7 @@ def estimates(name: str, outcome: Floats | TextColumn, groups: Groups) -> list[l
     """For each of the k groups, one estimate of a number or a yes/no, or several of categories."""
     if isinstance(outcome, TextColumn):
         return _shares(outcome, groups)
-    if np.isin(outcome[~np.isnan(outcome)], (0, 1)).all():
+    if np.isin(present(outcome), (0, 1)).all():
         codes = np.nan_to_num(outcome, nan=-1).astype(np.int64)
         return _shares(TextColumn(name, codes, ("0", "1")), groups)
     values = outcome[groups.rows]
@@ -66,7 +67,7 @@ def _wilson(hits: int, rows: int) -> tuple[int, float, float, float]:
 def _mean(values: Floats) -> tuple[int, float, float, float]:
     from scipy.special import stdtrit  # slow to import
 
-    values = values[~np.isnan(values)]
+    values = present(values)
     rows = len(values)
     mean = float(values.mean()) if rows else np.nan
     half = float(stdtrit(rows - 1, 0.975) * values.std(ddof=1) / rows**0.5) if rows > 1 else np.nan

@@ -42,9 +42,8 @@ class Search:
         box: Box = []
         used: list[int] = []
         while len(used) < min(most_columns, len(self.features)):
-            grown, new = self._grown(
-                box, [at for at in range(len(self.features)) if at not in used]
-            )
+            unused = [at for at in range(len(self.features)) if at not in used]
+            grown, new = self._grown(box, unused)
             for at in [*used, new] if used else []:
                 others = [bound for bound in grown if bound.feature is not self.features[at]]
                 grown, _ = self._grown(others, [at])

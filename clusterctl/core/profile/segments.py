@@ -156,10 +156,10 @@ class Describer:
         traits = self.findings.traits(group)
         values = [value for column in self.values for value in column[group]]
         values = sorted(values, key=lambda value: -value.separation)[:MOST_CANDIDATES]
-        words = sorted(
-            (w for column in self.words for w in column[group]), key=lambda w: -w.evidence
-        )
+        words = [word for column in self.words for word in column[group]]
+        words = sorted(words, key=lambda word: -word.evidence)[:top]
         facts = self.findings.distinct([*traits, *values], top)
+        testable = [*facts[:top], *traits[:RULE_CANDIDATES], *values[:RULE_CANDIDATES]]
         return Segment(
             cluster=int(self.groups.labels[group]),
             name=str(self.groups.labels[group]),
@@ -168,11 +168,9 @@ class Describer:
             share=len(members) / len(self.groups.rows),
             traits=tuple(each for each in facts if isinstance(each, Trait)),
             values=(common := tuple(each for each in facts if isinstance(each, CommonValue))),
-            words=tuple(words[:top]),
-            rule=self._rule(
-                group, [*facts[:top], *traits[:RULE_CANDIDATES], *values[:RULE_CANDIDATES]]
-            ),
-            typical_rows=self._typical_rows(group, self._distances(group, common, words[:top])),
+            words=tuple(words),
+            rule=self._rule(group, testable),
+            typical_rows=self._typical_rows(group, self._distances(group, common, words)),
             outcomes=tuple(each for outcome in self.outcomes for each in outcome[group]),
             total=None if value is None else float(np.nansum(value[members])),
         )
@@ -207,9 +205,8 @@ class Describer:
             return np.asarray(sum(typical.from_mean_direction(each[own]) for each in self.vectors))
         distances = typical.from_medians(self.findings.sampled[:, own], self.contrasts, group)
         for value in values:
-            distances += typical.from_lacking(
-                self.findings.sample_of(subject(value))[own], value.separation
-            )
+            holders = self.findings.sample_of(subject(value))[own]
+            distances += typical.from_lacking(holders, value.separation)
         for word in words:
             has = [word.value in bag for bag in self.bags[word.column][own]]
             distances += typical.from_lacking(has, word.separation)

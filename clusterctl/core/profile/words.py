@@ -49,7 +49,7 @@ def words_of(text: str) -> set[str]:
 
 
 def common_words(column: str, texts: Sequence[set[str]], sample: Groups) -> list[list[CommonValue]]:
-    """For each of the k groups, the words of the sample's texts that mark it, surest first."""
+    """For each of the k groups, the words of the sample's texts that mark it."""
     totals = Counter(chain.from_iterable(texts))
     vocabulary = sorted(
         totals.keys() - set(FUNCTION_WORDS.split()), key=lambda word: (-totals[word], word)
@@ -59,5 +59,4 @@ def common_words(column: str, texts: Sequence[set[str]], sample: Groups) -> list
     for group, row in enumerate(counts):
         own = chain.from_iterable(texts[sample.span(group)])
         np.add.at(row, [position[word] for word in own if word in position], 1)
-    found = over_represented(CommonWord, column, vocabulary, counts, sample, LEAST_RATIO)
-    return [sorted(each, key=lambda word: -word.evidence) for each in found]
+    return over_represented(CommonWord, column, vocabulary, counts, sample, LEAST_RATIO)
