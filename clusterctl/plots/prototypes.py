@@ -78,7 +78,7 @@ def _back_projected(plane: Plane, rows: Floats, positions: Floats) -> Floats:
     """2 × m positions along the axes, as 2 × m × d offsets in the table that suit these rows."""
     back = plane.basis.T
     if plane.is_projection:
-        back = np.linalg.lstsq(plane.points(rows), rows - plane.origin)[0]
+        back = np.asarray(np.linalg.lstsq(plane.points(rows), rows - plane.origin)[0])
     offsets = positions[:, :, None] * back[:, None]
     for axis, each in enumerate(plane.shown):
         if levels := levels_of(each):  # nothing lies between two levels
