@@ -119,6 +119,20 @@ def test_scaling_leaves_the_probabilities_alone():
     assert wider == pytest.approx(result.model.proba(rows), abs=1e-9)
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"level_shares": (np.ones((3, 2)),)},
+        {"level_shares": (np.full((2, 2), 0.5),)},
+        {"noise_box": np.zeros((2, 3))},
+        {"noise_weight": 0.5},
+    ],
+)
+def test_damaged_parameters_are_refused(damage):
+    with pytest.raises(DataError):
+        replace(fitted(3, "VVV", True)[2].model, **damage)
+
+
 def test_a_level_that_a_cluster_never_showed_is_only_unlikely():
     rows, truth = mixed(0, loyalty=1)
     model = fit(rows, k=3, levels=LEVELS).model

@@ -1,1 +1,1 @@
-"""Gaussian mixtures: 14 covariance shapes, gaps, weights and a variational fit, on one EM."""
+"""Mixtures: 14 covariance shapes, categories, noise, gaps and a variational fit, on one EM."""

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 from clusterctl.core.arrays import NOISE, Columns, Floats, Ints, as_rows
 from clusterctl.core.blocks import block_rows
 from clusterctl.core.jit.lanes import LANES
+from clusterctl.core.mixture import validation
 from clusterctl.core.mixture.components import Components, Domain
 from clusterctl.core.mixture.em.densities import LEAST_NOISE, Densities, densities_of
 from clusterctl.core.mixture.em.expectation import PerRow, expect
 from clusterctl.core.mixture.em.gaps import fill, precisions_of
-from clusterctl.core.mixture.em.matrices import cholesky, exceeds
+from clusterctl.core.mixture.em.matrices import cholesky
 from clusterctl.core.mixture.em.rows import by_pattern
 from clusterctl.core.mixture.em.run import Run
 from clusterctl.core.mixture.shapes import WHEN_RESCALED, along_columns, in_words
@@ -51,37 +52,15 @@ class Mixture(Model):
             raise DataError("the means must be an array of clusters × columns")
         k, d = self.means.shape
         expected = (k, d) if along_columns(self.covariance) else (k, d, d)
-        if (self.clusters.shape, self.weights.shape, self.covariances.shape) != (
-            (k,),
-            (k,),
-            expected,
-        ):
+        shapes = self.clusters.shape, self.weights.shape, self.covariances.shape
+        if shapes != ((k,), (k,), expected):
             raise DataError(f"{k} means need {k} clusters and weights, and {expected} covariances")
-        if not all(np.isfinite(each).all() for each in (self.means, self.covariances)):
-            raise DataError("the means and covariances must be finite")
-        if (
-            not (self.weights > 0).all()
-            or not abs(self.weights.sum() + self.noise_weight - 1) < 0.01
-        ):
-            raise DataError("the weights must be positive, and add up to 1")
-        if not _positive_definite(self.covariances):
-            raise DataError("every covariance must be symmetric and positive definite")
+        validation.check_gaussians(self.means, self.covariances)
+        validation.check_weights(self.weights, self.noise_weight)
         for shares in self.level_shares:
-            if (
-                shares.ndim != 2
-                or len(shares) != k
-                or not (shares > 0).all()
-                or not np.allclose(shares.sum(axis=1), 1, atol=0.01)
-            ):
-                raise DataError(
-                    "each cluster's shares of a category must be positive, and add up to 1"
-                )
-        box = self.noise_box
-        sound = box.shape == (2, d) and np.isfinite(box).all() and (box[0] < box[1]).all()
-        if self.noise_weight < 0 or (self.noise_weight and not sound):
-            raise DataError(
-                "noise needs a positive weight, and a low and a high end of each column"
-            )
+            validation.check_shares(shares, k)
+        if self.noise_weight:
+            validation.check_box(self.noise_box, d)
         super().__post_init__()
 
     @classmethod
@@ -264,17 +243,3 @@ class Mixture(Model):
             expected[order] += (shares[order, j] * centred[:, :n]).T
         chances = (np.einsum("nk,kl->nl", shares, s[: len(means)]) for s in self._shares_with_noise)
         return np.column_stack([expected, *(each.argmax(axis=1) for each in chances)])
-
-
-def _positive_definite(covariances: Floats) -> bool:
-    """Whether k × d variances or k × d × d covariances are valid, to within rounding."""
-    if covariances.ndim == 2:
-        return bool((covariances > 0).all())
-    variances = np.diagonal(covariances, axis1=1, axis2=2)
-    if not (variances > 0).all():
-        return False
-    spreads = np.sqrt(variances)
-    correlations = covariances / spreads[:, :, None] / spreads[:, None, :]
-    symmetric = np.abs(correlations - correlations.mT).max() < 1e-9
-    allowance = np.full(spreads.shape[1], -1e-11)
-    return bool(symmetric) and all(exceeds(each, allowance) for each in correlations)

@@ -5,7 +5,7 @@ the search on other weightings of the rows, so neither gains from having seen th
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,12 +16,11 @@ from clusterctl.core.blocks import Block, Blocks, as_blocks
 from clusterctl.core.kmeans.lloyd import too_few_rows
 from clusterctl.core.mixture.em.rows import indicators
 from clusterctl.core.mixture.em.run import Run
-from clusterctl.core.mixture.model import Mixture
 from clusterctl.core.mixture.problem import Problem
 from clusterctl.core.mixture.result import MixtureCandidate, MixtureFit, Scores
 from clusterctl.core.mixture.search.driver import ModelSearch
 from clusterctl.core.mixture.search.finish import completed
-from clusterctl.core.mixture.search.tuning import TUNING
+from clusterctl.core.mixture.search.refits import refits, shortlist
 from clusterctl.core.mixture.support import Key, Support
 from clusterctl.core.progress import Progress, silent
 from clusterctl.core.selection.ranking import INDICES, WIDEST, internal_index, ranked, widening
@@ -63,9 +62,9 @@ def select_k(
     comparison = Comparison(blocks, settings, settings.k, criterion, support, progress)
     candidates = comparison.candidates
     if settings.stability:
-        keys = {candidates[0].key, *comparison.shortlist([each.run for each in candidates])}
+        keys = {candidates[0].key, *shortlist(comparison.search, [each.run for each in candidates])}
         models = {each.key: each.model for each in candidates if each.key in keys}
-        refit = partial(comparison.refits, list(models))
+        refit = partial(refits, comparison.search, list(models))
         agreements = stability(blocks, models, refit, settings.stability, settings.seed)
         for each in candidates:
             each.measures["stability"] = agreements.get(each.key, math.nan)
@@ -118,36 +117,6 @@ class Comparison:
             search.seed([key for key in keys if key[0] in ks])
         self.flattens_at = None if k else self._flattening()
 
-    def shortlist(self, runs: Sequence[Run]) -> list[Key]:
-        """The candidates to refit: all, or if that is dear, each k's best by BIC and by AIC."""
-        if self.search.affords(keys := [(run.k, run.shape) for run in runs]):
-            return keys
-        sound = [
-            each for each in map(partial(MixtureCandidate.of, self.problem), runs) if each.eligible
-        ]
-        best = ({c.scores.k: c.key for c in ranked(sound, by)[::-1]} for by in ("bic", "aic"))
-        return sorted({key for each in best for key in each.values()})
-
-    def refits(self, keys: list[Key], block: Block) -> Iterator[tuple[Key, Mixture]]:
-        """A brief search from scratch on other rows, for the candidates that they allow."""
-        if not keys or not (block.weights @ ~np.isnan(block.rows)).all():
-            return
-        blocks, top, like = (
-            as_blocks(block.rows, block.weights, gaps=True),
-            max(keys)[0],
-            self.problem,
-        )
-        problem = Problem(blocks, like.domain.levels, top, like.shapes, like.settings)
-        search = ModelSearch(
-            problem, self._cost, self.progress, strict=True, share=TUNING.refit_share
-        )
-        distinct = problem.starts.distinct(top)
-        if allowed := [key for key in keys if key[0] <= distinct]:
-            search.seed(allowed)
-            search.improve()
-        for key, fit in search.fits.items():
-            yield key, Mixture.of_run(fit.run)
-
     def _cost(self, run: Run) -> float:
         criterion = self.criterion if self.criterion in ("aic", "icl") else "bic"
         return float(getattr(Scores.of(self.problem, run), criterion))
@@ -157,8 +126,8 @@ class Comparison:
         problem, criterion = self.problem, self.criterion
         runs.sort(key=lambda run: SHAPES.index(run.shape))
         if criterion == "cv":
-            new = [key for key in self.shortlist(runs) if key not in self._held_out]
-            refit = partial(self.refits, new)
+            new = [key for key in shortlist(self.search, runs) if key not in self._held_out]
+            refit = partial(refits, self.search, new)
             self._held_out |= held_out(problem.blocks, new, refit, problem.settings.seed)
         candidates = [self._candidate(run) for run in runs]
         while True:

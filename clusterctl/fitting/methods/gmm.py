@@ -88,7 +88,8 @@ class MixtureMethod(Method):
         history = _History(training, fit, aligned, outputs)
         k, shape = fit.scores.k, fit.scores.covariance
         chosen = replace(settings, covariance=shape, init=None, n_init=None)
-        choice = f"Chose k = {k} and {shape} by BIC, as select-k would."
+        also = f" and {shape}" if fit.model.means.size else ""
+        choice = f"Chose k = {k}{also} by BIC, as select-k would."
         accuracy = {"accuracy": history.accuracy(aligned.model)} if outputs.truth else {}
         return Result(
             training=training,

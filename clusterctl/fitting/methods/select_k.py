@@ -166,9 +166,10 @@ def _verdict(candidates: list[MixtureCandidate], criterion: str, width: int) -> 
     """The winner in plain words, its lead over another k, and what could not win."""
     best, name = candidates[0], _named(criterion)
     k, shape = best.scores.k, best.scores.covariance
+    model = f"k = {k}, {shape}" if width else f"k = {k}"
     notes = [
         f"Best of {counted(len(candidates), 'candidate')} by {name}"
-        f" ({readable(best.value(criterion))}): k = {k}, {shape}: {in_words(shape, k, width)}."
+        f" ({readable(best.value(criterion))}): {model}: {in_words(shape, k, width)}."
     ]
     rival = next((each for each in candidates if each.scores.k != k and each.eligible), None)
     if rival and (lead := rival.loss(criterion) - best.loss(criterion)) < float("inf"):
