@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from clusterctl.cli.deliver import write_picture
 from clusterctl.cli.destinations import PREVIEW_HINT, previewing
 from clusterctl.cli.drift import about_drift, compared, subject
-from clusterctl.cli.running import opened
+from clusterctl.cli.opening import budget_of, opened
+from clusterctl.cli.reports import write_picture
 from clusterctl.cli.screen import screen
 from clusterctl.cli.summary import about_clusters
 from clusterctl.core.arrays import Columns, Floats
@@ -19,7 +19,14 @@ from clusterctl.core.model import Model
 from clusterctl.errors import DataError, DriftError
 from clusterctl.features.features import Features
 from clusterctl.features.needs import Needs
-from clusterctl.files.models import AnyModel, GroupedModel, SavedModel, named
+from clusterctl.files.models import (
+    AnyModel,
+    GroupedModel,
+    SavedModel,
+    load_any,
+    load_document,
+    named,
+)
 from clusterctl.files.read.tables import Table
 from clusterctl.files.write.reports import write_json
 from clusterctl.files.write.rows import RowTotals, apply_model
@@ -35,7 +42,16 @@ if TYPE_CHECKING:
 Saved = SavedModel[Model]
 Labeller = Callable[[Saved, Floats], Columns]
 
+MODEL_BYTES = 4  # for each byte of a model's text, while it is parsed
 DRIFT_OUTLIER_RATE = OutlierSettings().outlier_rate
+
+
+def applied_model(options: Options) -> AnyModel:
+    """The command's model, unless reading it would pass --memory-limit."""
+    document = load_document(options.applying.model)
+    need, what = MODEL_BYTES * len(document.text), f"the model {document.label}"
+    budget_of(options).require(need, what, "fit a smaller one")
+    return load_any(document)
 
 
 def predictions(saved: Saved, rows: Floats) -> Columns:

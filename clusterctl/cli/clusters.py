@@ -1,4 +1,4 @@
-"""--clusters, for one fit or those of all groups, and the checks that GeoJSON needs."""
+"""--clusters, for one fit or those of all groups."""
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -6,33 +6,15 @@ from typing import Any
 
 from clusterctl.errors import UsageError
 from clusterctl.files.write.atomic import atomic_file
-from clusterctl.files.write.extensions import clusters_format, named_format
+from clusterctl.files.write.extensions import clusters_format
 from clusterctl.files.write.geojson import polygon_feature, write_collection
 from clusterctl.files.write.reports import write_delimited, write_json
+from clusterctl.fitting.clusters import cluster_outlines, cluster_table
 from clusterctl.fitting.result import Result
-from clusterctl.settings.jobs import Options
-from clusterctl.settings.writing import Labelling
-
-
-def wants_points(labelling: Labelling) -> bool:
-    """Whether the rows are to be written as GeoJSON."""
-    return (labelling.to or named_format(labelling.output or "-")[0]) == "geojson"
-
-
-def check_places(options: Options, *, labels: bool, geographic: bool) -> None:
-    """Refuse --clusters unless the run `labels` rows, and GeoJSON unless they are places."""
-    path = options.outputs.get("--clusters")
-    if path and not labels:
-        raise UsageError("--clusters needs clusters: add -k or --height")
-    outlines = path and clusters_format(path) == "geojson"
-    if (outlines or wants_points(options.labelling)) and not geographic:
-        raise UsageError("GeoJSON needs a fit with --metric haversine: use another format")
 
 
 def write_clusters(path: str, fits: Sequence[tuple[Mapping[str, str], Result]]) -> None:
     """Write a row for each cluster of each result, after the cells of that result's key."""
-    from clusterctl.fitting.clusters import cluster_outlines, cluster_table  # which loads Numba
-
     header, records = dict[str, None](), list[dict[str, Any]]()
     for key, result in fits:
         table = cluster_table(result)

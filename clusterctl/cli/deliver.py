@@ -1,14 +1,12 @@
 """Writing a result: its model, side files, picture, rows or report, and summary, in that order."""
 
-import sys
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from clusterctl.cli.clusters import write_clusters
-from clusterctl.cli.destinations import PREVIEW_HINT, extension, previewing, report_format
-from clusterctl.cli.layout import print_parts
+from clusterctl.cli.destinations import PREVIEW_HINT, previewing
+from clusterctl.cli.reports import write_picture, write_report
 from clusterctl.cli.screen import screen
 from clusterctl.cli.summary import (
     about_alignment,
@@ -21,10 +19,9 @@ from clusterctl.cli.summary import (
 from clusterctl.core.arrays import Columns, Floats, Ints
 from clusterctl.core.digest import cluster_sizes
 from clusterctl.files.write.atomic import atomic_file
-from clusterctl.files.write.reports import json_line, write_delimited, write_json
+from clusterctl.files.write.reports import json_line, write_json
 from clusterctl.files.write.rows import apply_model, write_arrays, write_labelled
-from clusterctl.fitting.result import Picture, Report, Result
-from clusterctl.settings.jobs import Reporting
+from clusterctl.fitting.result import Result
 from clusterctl.settings.writing import Writing
 from clusterctl.text import Part, counted
 
@@ -43,6 +40,8 @@ def deliver(result: Result) -> None:
         result.save(path)
     write_picture(options.plotting.plot, result.picture)
     if path := options.outputs.get("--clusters"):
+        from clusterctl.cli.clusters import write_clusters  # which loads Numba
+
         write_clusters(path, [({}, result)])
     if output is None:
         _write_rows(result)
@@ -53,40 +52,6 @@ def deliver(result: Result) -> None:
     else:
         _summarise(result, result.notes)
         write_report(options.reporting, output)
-
-
-def write_picture(path: str | None, picture: Picture | None) -> None:
-    """Draw and save the picture, if one was asked for."""
-    if path is None or picture is None:
-        return
-    screen.progress("drawing", 0, None)
-    from clusterctl.plots.canvas import render
-
-    drawn = render(picture(), extension(path), screen.warn)
-    with atomic_file(path) as stream:
-        stream.write(drawn)
-
-
-def write_report(reporting: Reporting, report: Report | int) -> None:
-    """Write a report: formatted on a terminal, CSV in a pipe or file, or as the flags ask."""
-    screen.clear_progress()
-    path = reporting.output or "-"
-    if isinstance(report, int):
-        write_json(path, report)
-        return
-    form = report_format(reporting, page=report.page is not None)
-    if form == "terminal":
-        print_parts(report.parts or [report.table], sys.stdout)
-    elif form == "json":
-        write_json(path, report.record)
-    elif form == "html" and report.page:
-        page = report.page().encode()
-        with atomic_file(path) as stream:
-            stream.write(page)
-    else:
-        write_delimited(
-            path, report.table.header, report.table.rows, "\t" if form == "tsv" else ","
-        )
 
 
 def _write_rows(result: Result) -> None:

@@ -11,6 +11,7 @@ from clusterctl.files import uris
 from clusterctl.files.write import extensions
 from clusterctl.files.write.atomic import STANDARD_OUTPUT, check_writable
 from clusterctl.settings.jobs import Options, Reporting
+from clusterctl.settings.writing import Labelling
 
 if TYPE_CHECKING:
     from clusterctl.files.read.tables import Table
@@ -52,6 +53,21 @@ def check_outside(table: "Table", options: Options, *, whole_rows: bool) -> None
             raise _overwriting(flag, path, "the input")
     if is_in_place(options) and table.footer_warnings():
         raise _overwriting("-o", options.outputs["-o"], "the input, and lose its footer")
+
+
+def wants_points(labelling: Labelling) -> bool:
+    """Whether the rows are to be written as GeoJSON."""
+    return (labelling.to or extensions.named_format(labelling.output or "-")[0]) == "geojson"
+
+
+def check_places(options: Options, *, labels: bool, geographic: bool) -> None:
+    """Refuse --clusters unless the run `labels` rows, and GeoJSON unless they are places."""
+    path = options.outputs.get("--clusters")
+    if path and not labels:
+        raise UsageError("--clusters needs clusters: add -k or --height")
+    outlines = path and extensions.clusters_format(path) == "geojson"
+    if (outlines or wants_points(options.labelling)) and not geographic:
+        raise UsageError("GeoJSON needs a fit with --metric haversine: use another format")
 
 
 def is_in_place(options: Options) -> bool:

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from clusterctl.cli.clusters import wants_points, write_clusters
-from clusterctl.cli.destinations import PREVIEW_HINT, previewing
+from clusterctl.cli.destinations import PREVIEW_HINT, previewing, wants_points
 from clusterctl.cli.screen import screen
 from clusterctl.cli.summary import MOST_CLUSTERS, sizes_record
 from clusterctl.core.arrays import Columns
@@ -40,6 +39,8 @@ def deliver_groups(fitted: GroupedResult, method: Method, table: Table, options:
     if path := options.saving.save_model:
         save_model(path, fitted.saved(method, options))
     if path := options.outputs.get("--clusters"):
+        from clusterctl.cli.clusters import write_clusters  # which loads Numba
+
         keys = (dict(zip(fitted.groups.by, group.key, strict=True)) for group, _ in fitted.results)
         write_clusters(
             path, [(key, fit) for key, (_, fit) in zip(keys, fitted.results, strict=True)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike, fspath
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,26 +16,13 @@ from clusterctl.errors import UsageError
 from clusterctl.features.needs import Needs
 from clusterctl.files.models import SavedModel, named, save_model
 from clusterctl.fitting.dominance import dominance_warnings
+from clusterctl.fitting.report import Picture
+from clusterctl.fitting.report import Report as Report
 from clusterctl.fitting.scoring import training_digest
 from clusterctl.fitting.training import Aligned, Training
 from clusterctl.settings.jobs import Options
 from clusterctl.settings.options import Settings
-from clusterctl.text import Grid, Part
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-Picture = Callable[[], "Figure"]  # called only if a picture was asked for
-
-
-@dataclass(frozen=True)
-class Report:
-    """One result, in the forms that a report command can write."""
-
-    table: Grid  # CSV
-    record: Any  # JSON
-    parts: Sequence[Part] | None = None  # on a terminal, if not just the table
-    page: Callable[[], str] | None = None  # HTML
+from clusterctl.text import Part
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -24,7 +24,7 @@ def impute(options: Options) -> None:
     $ clusterctl impute model.json gappy.csv -o filled.csv
     """
     from clusterctl.cli.destinations import PREVIEW_HINT, previewing
-    from clusterctl.cli.running import opened
+    from clusterctl.cli.opening import opened
     from clusterctl.files.models import load_mixture
     from clusterctl.files.write.reports import write_json
     from clusterctl.files.write.rows import fill_gaps

@@ -13,7 +13,6 @@ def proba(options: Options) -> None:
 
     $ clusterctl proba model.json new.csv -o probabilities.csv
     """
-    from clusterctl.cli.applying import apply_saved, probabilities
-    from clusterctl.cli.running import applied_model
+    from clusterctl.cli.applying import applied_model, apply_saved, probabilities
 
     apply_saved(options, applied_model(options), probabilities)

@@ -25,18 +25,18 @@ MANY = 20  # different values, from which a weak name is not that of a scale or 
 LONG = 8  # digits, from which different values of one length are ids under any name
 
 _THINGS = "row|user|customer|cust|client|order|item|product|account|session|store|patient|invoice"
-_ID = re.compile(
+_ID = (
     r"(.* )?(id|ids|uid|uuid|guid|pk|zip|zipcode|postcode|ssn|isbn|sku|ean|fips)( .*)?"
     rf"|(.* )?code|index|idx|row ?(num|number|index|names?)|({_THINGS})id"
 )
-_WEAK = re.compile(rf"(.* )?(no|nr|num|number|key|ref|\w{{3,}}id)|({_THINGS}|phone|mobile)?")
-_PHONE = re.compile(r"(.* )?(phone|mobile|fax|tel|telephone)( .*)?")
-_QUANTITY = re.compile(
+_WEAK = rf"(.* )?(no|nr|num|number|key|ref|\w{{3,}}id)|({_THINGS}|phone|mobile)?"
+_PHONE = r"(.* )?(phone|mobile|fax|tel|telephone)( .*)?"
+_QUANTITY = (
     r"(.* )?(of|per|count|total|sum|mean|avg|amount|lines|length)( .*)?|(n|num) .*"
     r"|.*(paid|bid|acid|lipid|valid|fluid|liquid|solid|covid)"
 )
-_YEAR = re.compile(r"(.* )?(\w*year|yr)( .*)?")
-_AGE = re.compile("birth|born|yob|dob|built|founded")  # such a year gives the row's age
+_YEAR = r"(.* )?(\w*year|yr)( .*)?"
+_AGE = "birth|born|yob|dob|built|founded"  # such a year gives the row's age
 
 
 def words(name: str) -> str:
@@ -50,12 +50,12 @@ class WholeNumbers:
     def __init__(self, survey: Survey, name: str) -> None:
         self.survey, self.name, self.tally = survey, name, survey.tallies[name]
         self.words = "" if name.strip() == "#" else words(name) or name
-        self.quantity = bool(_QUANTITY.fullmatch(self.words))
+        self.quantity = bool(re.fullmatch(_QUANTITY, self.words))
 
     @property
     def is_named_id(self) -> bool:
         """Whether its name or its leading zeros leave no doubt."""
-        return self.tally.zero_padded or (bool(_ID.fullmatch(self.words)) and not self.quantity)
+        return self.tally.zero_padded or (bool(re.fullmatch(_ID, self.words)) and not self.quantity)
 
     def reason(self) -> str | None:
         """What its values show it to be, if not a measure."""
@@ -64,17 +64,17 @@ class WholeNumbers:
             return None
         if self._counts_rows():
             return ROW_NUMBERS
-        first, last = (1500, 2200) if _YEAR.fullmatch(self.words) else (1950, 2040)
-        if first <= low and high <= last and not (self.quantity or _AGE.search(self.words)):
+        first, last = (1500, 2200) if re.fullmatch(_YEAR, self.words) else (1950, 2040)
+        if first <= low and high <= last and not (self.quantity or re.search(_AGE, self.words)):
             return YEAR
         if self._is_date():
             return DATE
         if low < 0 or high - low < MANY:
             return None
-        weak = _WEAK.fullmatch(self.words) and not self.quantity and len(self._distinct) > MANY
+        weak = re.fullmatch(_WEAK, self.words) and not self.quantity and len(self._distinct) > MANY
         if weak and (self._digits >= 5 or self._is_even()):
             return ID
-        if _PHONE.fullmatch(self.words) and low >= 1e6:
+        if re.fullmatch(_PHONE, self.words) and low >= 1e6:
             return ID
         numbered = weak and self.words.endswith((" no", " nr", " number"))
         return LIKE_AN_ID if numbered or self._is_issued() else None

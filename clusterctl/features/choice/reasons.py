@@ -29,10 +29,10 @@ BESIDE = "numbers beside an embedding"
 # The reasons that the user may not agree with.
 USABLE = (LIKE_AN_ID, DATE, YEAR, MOSTLY_EMPTY, BESIDE)
 
-_OURS = re.compile(r"cluster(_.+)?")
-_INDEX = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__|level_0|\.\.\.1")
-_LATITUDE = re.compile(r"(.* )?(lat|latitude)( .*)?")
-_LONGITUDE = re.compile(r"(.* )?(lon|lng|long|longitude)( .*)?")
+_OURS = r"cluster(_.+)?"
+_INDEX = r"Unnamed: 0(\.\d+)?|__index_level_\d+__|level_0|\.\.\.1"
+_LATITUDE = r"(.* )?(lat|latitude)( .*)?"
+_LONGITUDE = r"(.* )?(lon|lng|long|longitude)( .*)?"
 
 
 def bookkeeping(table: Table) -> dict[str, str]:
@@ -41,10 +41,14 @@ def bookkeeping(table: Table) -> dict[str, str]:
     with suppress(ValueError, LookupError, TypeError):  # pandas' notes are absent, or damaged
         indexes = list(table.schema.pandas_metadata["index_columns"]) if table.schema else []
     reasons = {
-        name: "a stored index" for name in table.names if _INDEX.fullmatch(name) or name in indexes
+        name: "a stored index"
+        for name in table.names
+        if re.fullmatch(_INDEX, name) or name in indexes
     }
     reasons |= dict.fromkeys(table.files[0].source.keys, "a partition key") if table.schema else {}
-    return reasons | {name: "an earlier result" for name in table.names if _OURS.fullmatch(name)}
+    return reasons | {
+        name: "an earlier result" for name in table.names if re.fullmatch(_OURS, name)
+    }
 
 
 def unsuitable(
@@ -70,7 +74,7 @@ def is_coordinate(name: str) -> bool:
 def coordinates(table: Table, names: Sequence[str], *, named: bool) -> list[str]:
     """Latitude and longitude, in that order. Two `named` columns need not have those names."""
     found = [
-        [name for name in names if pattern.fullmatch(words(name))]
+        [name for name in names if re.fullmatch(pattern, words(name))]
         for pattern in (_LATITUDE, _LONGITUDE)
     ]
     pair = [each[0] for each in found if len(each) == 1]

@@ -20,7 +20,7 @@ from clusterctl.files import uris
 Parts: TypeAlias = tuple[str, ...]  # a path within a folder
 
 WILDCARD = re.compile(r"[*?[]")
-TABLE_NAME = re.compile(
+TABLE_NAME = (
     r"(?is)(?!~[$]).*\."  # Excel keeps a file named ~$... beside an open workbook
     r"(csv|tsv|tab|parquet|pq|jsonl|ndjson|arrows?|feather|xls[xmb]?|ods)(\.gz|\.bz2|\.zst)?"
 )
@@ -38,7 +38,7 @@ class Folder:
     def tables(self) -> list[Parts]:
         """Its tables at any depth, without the hidden files, `_SUCCESS` and `_temporary`."""
         found = self.matching(["**", "*"], hidden=(".", "_"))
-        return [parts for parts in found if TABLE_NAME.fullmatch(parts[-1])]
+        return [parts for parts in found if re.fullmatch(TABLE_NAME, parts[-1])]
 
     def matching(self, pattern: Sequence[str], hidden: Parts = (".",)) -> list[Parts]:
         """The files that match, in order of name. One that has several names is given once."""

@@ -26,8 +26,8 @@ def compare(settings: ComparisonSettings, options: Options) -> None:
     $ clusterctl compare old.parquet new.parquet --key id --changes who.csv --plot flows.png
     """
     from clusterctl.cli.commands.compare.report import changed_rows, picture, report, warnings
-    from clusterctl.cli.deliver import write_picture, write_report
     from clusterctl.cli.destinations import report_format
+    from clusterctl.cli.reports import write_picture, write_report
     from clusterctl.core.metrics.flows import Flows
     from clusterctl.features.pairing import paired
     from clusterctl.files.write.output import Output
@@ -53,7 +53,7 @@ def compare(settings: ComparisonSettings, options: Options) -> None:
 
 
 def _read(path: str, key: tuple[str, ...], column: str, options: Options) -> "Labelled":
-    from clusterctl.cli.running import opened
+    from clusterctl.cli.opening import opened
     from clusterctl.features.pairing import read_labelled
 
     with opened(replace(options, reading=replace(options.reading, data=path)), once=True) as table:

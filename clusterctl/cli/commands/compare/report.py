@@ -9,7 +9,7 @@ import numpy as np
 from clusterctl.core.arrays import Columns, Ints
 from clusterctl.core.metrics.flows import CHANGES, Flows, changes
 from clusterctl.features.pairing import Pairs
-from clusterctl.fitting.result import Report
+from clusterctl.fitting.report import Report
 from clusterctl.text import Grid, Part, Share, counted
 
 if TYPE_CHECKING:

@@ -17,9 +17,9 @@ def evaluate(settings: EvaluationSettings, options: Options) -> None:
     $ clusterctl evaluate labelled.csv --features-from model.json --json --plot silhouette.png
     """
     from clusterctl.cli.commands.evaluate.report import picture, report
-    from clusterctl.cli.deliver import write_picture, write_report
     from clusterctl.cli.destinations import report_format
-    from clusterctl.cli.running import opened
+    from clusterctl.cli.opening import opened
+    from clusterctl.cli.reports import write_picture, write_report
     from clusterctl.cli.screen import screen
     from clusterctl.files.models import load_model
     from clusterctl.fitting.evaluation import evaluate_table

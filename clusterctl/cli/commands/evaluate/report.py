@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from clusterctl.cli.summary import MOST_CLUSTERS, SCALINGS, about_features
 from clusterctl.errors import FitError
 from clusterctl.fitting.evaluation import Evaluation
-from clusterctl.fitting.result import Report
+from clusterctl.fitting.report import Report
 from clusterctl.text import Grid, Part, Share, counted
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ def inspect(options: Options) -> None:
     $ clusterctl inspect model.json
     """
     from clusterctl.cli.commands.inspect.report import model_report
-    from clusterctl.cli.deliver import write_report
     from clusterctl.cli.destinations import check_outputs
+    from clusterctl.cli.reports import write_report
     from clusterctl.files.models import load_any, load_document
 
     check_outputs(options)

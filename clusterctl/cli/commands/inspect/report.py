@@ -7,7 +7,7 @@ import numpy as np
 from clusterctl.cli.summary import about_features, about_fit, by_column
 from clusterctl.core.model import Model
 from clusterctl.files.models import AnyModel, SavedModel
-from clusterctl.fitting.result import Report
+from clusterctl.fitting.report import Report
 from clusterctl.settings.options import flag
 from clusterctl.text import Grid, Part, Share
 

@@ -28,12 +28,12 @@ def profile(profiling: Profiling, settings: ProfileSettings, options: Options) -
     """
     from clusterctl.cli.commands.profile.records import as_record, as_table
     from clusterctl.cli.commands.profile.terminal import on_terminal
-    from clusterctl.cli.deliver import write_picture, write_report
     from clusterctl.cli.destinations import report_format
-    from clusterctl.cli.running import opened
+    from clusterctl.cli.opening import opened
+    from clusterctl.cli.reports import write_picture, write_report
     from clusterctl.cli.screen import screen
     from clusterctl.fitting.profile import profile_table
-    from clusterctl.fitting.result import Report
+    from clusterctl.fitting.report import Report
     from clusterctl.text import counted
 
     def page() -> str:

@@ -48,8 +48,8 @@ class TextFile:
         self.line = count_lines(head[: self.dialect.start]) + 1
         self._span: tuple[int, int] | None = None
         self.is_empty = self.dialect.layout.rows[-1].start < self.dialect.start
-        self._no_footer = reading.no_footer
-        self._footer: str | None = None  # a warning, or "", once the end has been read
+        # The warning about its footer, or "" if it has none. That is known once the end is read.
+        self._footer: str | None = "" if reading.no_footer else None
         # Semicolons usually go with decimal commas.
         mark = replace(mark, points_may_group=self.dialect.delimiter == ";")
         self.mark = replace(mark, shown=mark.shown or self._first_mark(head, mark))
@@ -87,8 +87,10 @@ class TextFile:
         return not self._span or self._span[1] == self.source.size
 
     def _without_footer(self, last: TextPart) -> TextPart:
-        text, self._footer = _without_blank_end(last.text, self.dialect.delimiter), ""
-        if not self._no_footer and (rows := footer_rows(text, self.dialect)):
+        text = _without_blank_end(last.text, self.dialect.delimiter)
+        if self._footer == "" or not (rows := footer_rows(text, self.dialect)):
+            self._footer = ""
+        else:
             text = text[: rows[0].start]
             firsts = listed([shown(next(filter(None, row.cells))) for row in rows], 3)
             self._footer = (

@@ -17,17 +17,15 @@ from clusterctl.files.read.delimited.records import LINE_ENDS, unquoted
 from clusterctl.files.read.notation import MISSING, is_number
 
 MOST_ROWS = 50
-SUMMARY = re.compile(
+SUMMARY = (
     r"(?i)\W*(?:(?:grand|overall|column|weighted|sub)[ -]?)?"
     r"(?:totals?|sum|averages?|avg|mean|median|overall"
     r"|gesamt\w*|summe|mittelwert|durchschnitt|total général|moyenne|total general|promedio"
     r"|totale|média|totaal|gemiddelde|итого|всего|среднее|合计|总计|合計|平均)"
     r"(?: (?:of|for|all|across|per) .*| ?\(.*\)| \d{4})?\W*"
 )
-STATISTIC = re.compile(
-    r"(?i)(?:n|count|min|max|minimum|maximum|sd|st(?:d|andard)?\W*(?:dev\w*)?)\W*"
-)
-NOTE = re.compile(r"(?i)[#*†©]|[(\[]\w[)\]] |(?:notes?|sources?)\b|[^\d:]+:(?: |$)")
+STATISTIC = r"(?i)(?:n|count|min|max|minimum|maximum|sd|st(?:d|andard)?\W*(?:dev\w*)?)\W*"
+NOTE = r"(?i)[#*†©]|[(\[]\w[)\]] |(?:notes?|sources?)\b|[^\d:]+:(?: |$)"
 SENTENCE_WORDS = 3
 
 
@@ -38,14 +36,18 @@ def footer_rows(text: bytes, dialect: Dialect) -> list[Row]:
         rows.insert(0, row)
         if _could_be_data(row, layout) and not (_label(row, SUMMARY) or _label(row, STATISTIC)):
             break
-    # A blank line sets a footer apart, unless the data has such lines too.
-    data = [row for row in layout.rows if row.start >= dialect.start and layout.is_data(row)]
-    spaced = any(row.stop != below.start for row, below in pairwise(data[:-1]))
     for at, row in enumerate(rows):
-        apart = at > 0 and not spaced and rows[at - 1].stop != row.start
+        apart = at > 0 and rows[at - 1].stop != row.start and not _is_spaced(dialect)
         if _is_summary(row, layout) or _is_note(row, layout, apart=apart):
             return rows[at:]
     return []
+
+
+def _is_spaced(dialect: Dialect) -> bool:
+    """Whether the data has blank lines, so that one does not set a footer apart."""
+    layout = dialect.layout
+    data = [row for row in layout.rows if row.start >= dialect.start and layout.is_data(row)]
+    return any(row.stop != below.start for row, below in pairwise(data[:-1]))
 
 
 def _backwards(text: bytes, delimiter: str) -> Iterator[Row]:
@@ -56,13 +58,13 @@ def _backwards(text: bytes, delimiter: str) -> Iterator[Row]:
             yield replace(row, start=int(start), stop=int(stop) + is_crlf)
 
 
-def _label(row: Row, pattern: re.Pattern[str]) -> str | None:
+def _label(row: Row, pattern: str) -> str | None:
     """A row's first word, if it matches, is beside numbers, and no other cell names anything."""
     cells = [cell for cell in row.cells if cell not in MISSING]
     words = [cell for cell in cells if not is_number(cell)]
-    if not 0 < len(words) < len(cells) or not pattern.fullmatch(words[0]):
+    if not 0 < len(words) < len(cells) or not re.fullmatch(pattern, words[0]):
         return None
-    others = (word for word in words if not (pattern.fullmatch(word) or word.startswith("#")))
+    others = (word for word in words if not (re.fullmatch(pattern, word) or word.startswith("#")))
     return words[0] if all(word.lower().split()[0] == "all" for word in others) else None
 
 
@@ -78,7 +80,7 @@ def _is_summary(row: Row, layout: Layout) -> bool:
 def _could_be_data(row: Row, layout: Layout) -> bool:
     if row.filled == 1 and layout.used > 1:
         return layout.is_data(row)
-    if NOTE.match(row.cells[0]) and (row.filled <= 2 < layout.used or not layout.fits(row)):
+    if (row.filled <= 2 < layout.used or not layout.fits(row)) and re.match(NOTE, row.cells[0]):
         return False  # such as `Rows:,150`
     return layout.has_numbers(row) or (layout.fits(row) and not layout.word_count(row))
 
@@ -88,6 +90,8 @@ def _is_note(row: Row, layout: Layout, *, apart: bool) -> bool:
         return False
     words = len(row.cells[0].split())
     if not layout.fits(row):
-        return apart or words > 1 or bool(NOTE.match(row.cells[0]))
+        return apart or words > 1 or bool(re.match(NOTE, row.cells[0]))
     in_numbers = 0 in layout.numeric and words >= SENTENCE_WORDS
-    return in_numbers or (row.filled < layout.used and (apart or bool(NOTE.match(row.cells[0]))))
+    return in_numbers or (
+        row.filled < layout.used and (apart or bool(re.match(NOTE, row.cells[0])))
+    )
