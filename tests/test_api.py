@@ -10,9 +10,6 @@ from pyarrow import csv
 
 import clusterctl
 from clusterctl.cli.command import load_command
-from clusterctl.features.dataset import read_dataset
-from clusterctl.files.read.tables import table_of
-from clusterctl.settings.features import Choosing
 
 READERS = [pd.read_csv, lambda path: pl.read_csv(path, null_values="NA"), csv.read_csv]
 FITS = {
@@ -85,12 +82,3 @@ def test_select_k_gives_its_candidates_and_the_winners_labels(samples):
 def test_a_setting_of_another_type_is_refused(wrong):
     with pytest.raises(clusterctl.UsageError, match="cannot be"):
         clusterctl.KMeansSettings(**wrong)
-
-
-def test_a_subset_keeps_its_rows_and_their_places(penguins):
-    dataset = read_dataset(table_of(penguins), Choosing())
-    kept = np.arange(dataset.blocks.count) % 3 == 1
-    subset = dataset.subset(kept)
-    assert subset.positions.tolist() == dataset.positions[kept].tolist()
-    expected = penguins[list(dataset.features.columns)].to_numpy()[subset.positions]
-    np.testing.assert_array_equal(subset.blocks.gather().rows, expected)

@@ -29,7 +29,8 @@ from clusterctl.files.models import (
 )
 from clusterctl.files.read.tables import Table
 from clusterctl.files.write.reports import write_json
-from clusterctl.files.write.rows import RowTotals, apply_model
+from clusterctl.files.write.shards import RowTotals
+from clusterctl.files.write.streaming import apply_model
 from clusterctl.fitting.scoring import assessed, scores
 from clusterctl.fitting.training import Training, skipped_warning
 from clusterctl.settings.applying import OutlierSettings

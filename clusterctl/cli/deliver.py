@@ -19,8 +19,10 @@ from clusterctl.cli.summary import (
 from clusterctl.core.arrays import Columns, Floats, Ints
 from clusterctl.core.digest import cluster_sizes
 from clusterctl.files.write.atomic import atomic_file
+from clusterctl.files.write.output import write_arrays
 from clusterctl.files.write.reports import json_line, write_json
-from clusterctl.files.write.rows import apply_model, write_arrays, write_labelled
+from clusterctl.files.write.rows import write_labelled
+from clusterctl.files.write.streaming import apply_model
 from clusterctl.fitting.result import Result
 from clusterctl.settings.writing import Writing
 from clusterctl.text import Part, counted

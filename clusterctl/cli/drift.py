@@ -11,7 +11,7 @@ from clusterctl.core.drift import Change, compare, tally
 from clusterctl.core.model import Model
 from clusterctl.features.features import Features
 from clusterctl.files.models import SavedModel
-from clusterctl.files.write.rows import RowTotals
+from clusterctl.files.write.shards import RowTotals
 from clusterctl.text import Grid, Part, Share
 
 MOST_CHANGES = 5

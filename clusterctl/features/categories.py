@@ -31,25 +31,19 @@ class Categories:
         names = tuple(f"{value:.15g}" for value in distinct[~np.isnan(distinct)].tolist())
         return cls(np.where(codes < len(names), codes, -1), names)
 
-    def take(self, kept: Bools) -> "Categories":
-        """Some of the rows."""
-        return Categories(self.codes[kept], self.names)
+
+def categorise(column: Array, na: Sequence[str]) -> Categories:
+    """One part's cells for `merged`. `NA` is a name."""
+    return _named(_encoded(column), na)
 
 
-def categorise(column: Array, na: Sequence[str], limit: int | None) -> Categories | None:
-    """One part's cells for `merged`, unless more than `limit` differ. `NA` is a name."""
-    if pa.types.is_floating(column.type):
-        column = arrow.only(column, ~np.isnan(arrow.to_floats(column)))
-    encoded = arrow.call("dictionary_encode", as_text(column))
-    if limit is not None and len(encoded.dictionary) > limit:
-        return None
-    names = arrow.trim(encoded.dictionary, " \t")
-    numbers = np.where(arrow.is_in(names, ["", *na]), -1, np.arange(len(names)))
-    codes = np.append(numbers, -1)[arrow.to_ints(encoded.indices, null=-1)]
-    return Categories(codes, tuple(names.to_pylist()))
+def categorise_few(column: Array, na: Sequence[str], limit: int) -> Categories | None:
+    """The same, unless more than `limit` differ."""
+    encoded = _encoded(column)
+    return _named(encoded, na) if len(encoded.dictionary) <= limit else None
 
 
-def merged(parts: Sequence[Categories], kept: Bools) -> Categories:
+def merged(parts: Sequence[Categories], kept: Bools | slice = slice(None)) -> Categories:
     """The kept rows of consecutive parts. Names are sorted, numbers first and by value."""
     names = sorted({name for part in parts for name in part.names}, key=_order)
     position = {name: at for at, name in enumerate(names)}
@@ -72,3 +66,16 @@ def level_key(name: str) -> str:
 def _order(name: str) -> tuple[float, str]:
     is_number = name.removeprefix("-").replace(".", "", 1).isdecimal()
     return float(name) if is_number else np.inf, name
+
+
+def _encoded(column: Array) -> Array:
+    if pa.types.is_floating(column.type):
+        column = arrow.only(column, ~np.isnan(arrow.to_floats(column)))
+    return arrow.call("dictionary_encode", as_text(column))
+
+
+def _named(encoded: Array, na: Sequence[str]) -> Categories:
+    names = arrow.trim(encoded.dictionary, " \t")
+    numbers = np.where(arrow.is_in(names, ["", *na]), -1, np.arange(len(names)))
+    codes = np.append(numbers, -1)[arrow.to_ints(encoded.indices, null=-1)]
+    return Categories(codes, tuple(names.to_pylist()))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from clusterctl.features.choice.preparing import reencoded, transformed, with_do
 from clusterctl.features.encoders import Encoder
 from clusterctl.features.features import Features
 from clusterctl.features.needs import Needs
-from clusterctl.features.survey import Piece, Survey, survey_table
+from clusterctl.features.survey import Piece, Request, Survey, survey_table
 from clusterctl.features.usable import UsableRows
 from clusterctl.features.weights import Weights
 from clusterctl.files.read.numbers import cell_error, check_units, require_numbers
@@ -62,18 +61,6 @@ class Dataset:
         """Where the other rows are."""
         return np.delete(np.arange(self.rows), self.positions)
 
-    def subset(self, kept: Bools) -> "Dataset":
-        """The dataset in which only these of the usable rows are usable."""
-        counts = self.shards.fetch(attrgetter("count"))
-        masks = np.split(kept, np.cumsum(counts)[:-1])
-        shards = self.shards.map(UsableRows.subset, masks)
-        return replace(
-            self,
-            blocks=blocks_of(shards, [int(mask.sum()) for mask in masks], self.features.width),
-            carried={name: column.take(kept) for name, column in self.carried.items()},
-            shards=shards,
-        )
-
     def spread(self, values: NDArray[Any], absent: Any) -> NDArray[Any]:
         """A value for each row of the table, from those of the usable rows."""
         every = np.full((self.rows, *values.shape[1:]), absent, values.dtype)
@@ -96,7 +83,6 @@ def read_dataset(
     `features`, from a saved model, replace the choice. Those of `like` only lend transformations.
     """
     plan = Plan(table, choosing, needs, weights, features, needs.start or like)
-    carried = list(plan.carried.values())
     survey = plan.survey(progress)
     if not survey.rows:
         raise DataError(f"{table.label} has no rows")
@@ -106,7 +92,8 @@ def read_dataset(
         _check_weights(table, survey, plan.weights)
     warnings = () if needs.matrix else tuple(plan.warnings(survey, own))
     _check_room(table, survey.rows, own.width, needs)
-    categories = survey.each(attrgetter("categories")) if carried else []
+    # Taken now, since making the blocks uses up the pieces.
+    carried = {asked: survey.categories(name) for asked, name in plan.carried.items()}
     counted = Weights.surveyed(survey, plan.weights, likelihood=needs.gaps)
     # A worker's pieces stay whole, in case it has to do this again.
     convert = partial(UsableRows, features=own, weights=counted, consume=not table.remote)
@@ -116,27 +103,25 @@ def read_dataset(
     def mapped(transform: Callable[[Floats], Floats]) -> Shards[UsableRows]:
         return shards.map(partial(UsableRows.mapped, transform=transform))
 
-    if plan.transforms and own != (
-        new := transformed(own, blocks_of(shards, counts, own.width), needs)
-    ):
+    def blocks() -> Blocks:
+        return blocks_of(shards, counts, own.width)
+
+    if plan.transforms and own != (new := transformed(own, blocks(), needs)):
         shards = mapped(partial(reencoded, own, new))
         gaps, own = np.concatenate([gaps[own.spans[name]] for name in new.columns]), new
     if features is None and choosing.missing == "mean":
-        own = with_means(own, blocks_of(shards, counts, own.width))
+        own = with_means(own, blocks())
     if gaps.any() and own.missing in ("nearest", "mean"):
-        own = with_donors(own, blocks_of(shards, counts, own.width))
+        own = with_donors(own, blocks())
         shards = mapped(own.filled)
-    kept = np.concatenate(_masks(shards)) if categories else np.empty(0, bool)
+    kept = np.concatenate(_masks(shards)) if carried else np.empty(0, bool)
     return Dataset(
         replace(features, missing=own.missing, donors=own.donors) if features else own,
-        blocks_of(shards, counts, own.width),
+        blocks(),
         survey.rows,
         {name: plan.left_out[name] for name in table.names if name in plan.left_out},
         gaps / survey.rows,
-        {
-            asked: merged([each[name] for each in categories], kept)
-            for asked, name in plan.carried.items()
-        },
+        {asked: merged([column], kept) for asked, column in carried.items()},
         warnings,
         shards,
     )
@@ -144,11 +129,9 @@ def read_dataset(
 
 def read_labels(table: Table, names: Sequence[str]) -> list[Categories]:
     """Columns as the categories of every row, for a table that need have no features."""
-    own = [table.find.one(name, "") for name in names]
-    survey = survey_table(table, {}, own, progress=silent)
-    _check_room(table, survey.rows, 0, Needs(carried=tuple(own)))
-    every, categories = np.ones(survey.rows, bool), survey.each(attrgetter("categories"))
-    return [merged([each[name] for each in categories], every) for name in own]
+    survey = survey_table(table, Request({}, names))
+    _check_room(table, survey.rows, 0, Needs(carried=tuple(names)))
+    return list(map(survey.categories, names))
 
 
 def _check_room(table: Table, rows: int, width: int, needs: Needs) -> None:

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import cast
 
 import numpy as np
 import pyarrow as pa
 
 from clusterctl.core.arrays import Columns, Ints
 from clusterctl.core.threads import in_parallel
-from clusterctl.features.categories import Categories, categorise, merged
+from clusterctl.features.categories import categorise, merged
 from clusterctl.files import arrow
 from clusterctl.files.read.parts import Cells, Part
 from clusterctl.files.read.tables import Table
@@ -46,9 +45,8 @@ class Groups:
         by = tuple(table.find.select(lists, "--by"))
         parts = _held(table, [name for name in table.names if name not in by])
         counts = [cells.count for cells in parts]
-        every = np.ones(sum(counts), bool)
         columns = [
-            merged([_categories(cells, name, table) for cells in parts], every) for name in by
+            merged([categorise(cells.columns[n], table.na(n)) for cells in parts]) for n in by
         ]
         codes = np.array([column.codes for column in columns])
         order = np.lexsort(codes[::-1])
@@ -56,10 +54,8 @@ class Groups:
         starts = np.flatnonzero(np.diff(codes[:, order], prepend=-1).any(axis=0)).tolist()
         batches = [pa.table(cells.columns) for cells in parts]
         whole = pa.concat_tables(batches, promote_options="permissive").combine_chunks()
-        held, first = (
-            pa.table({n: arrow.take(whole[n], order) for n in table.names}),
-            table.files[0],
-        )
+        held = pa.table({name: arrow.take(whole[name], order) for name in table.names})
+        first = table.files[0]
 
         def group(start: int, stop: int) -> Group:
             key = tuple(column.names[column.codes[order[start]]] for column in columns)
@@ -101,7 +97,3 @@ def _held(table: Table, numeric: list[str]) -> list[Cells]:
         parts.append(cells)
     alike = [n for n in numeric if len({cells.columns[n].type for cells in parts}) == 1]
     return parts if alike == numeric or not table.dialect else _held(table, alike)
-
-
-def _categories(cells: Cells, name: str, table: Table) -> Categories:
-    return cast(Categories, categorise(cells.columns[name], table.na(name), None))

@@ -69,8 +69,7 @@ def read_labelled(table: Table, key: Sequence[str], cluster_column: str) -> Labe
 
     def read(part: Part) -> tuple[list[Array], Categories]:
         cells = part.read(wanted).columns
-        clusters = categorise(cells[column], table.na(column), None)
-        assert clusters  # as there is no limit
+        clusters = categorise(cells[column], table.na(column))
         plain = tuple(re.sub(WHOLE_FLOAT, r"\1", name) for name in clusters.names)
         return [_key(cells[name], table.na(name)) for name in names], replace(clusters, names=plain)
 
@@ -95,7 +94,7 @@ def paired(old: Labelled, new: Labelled) -> Pairs:
             f"{old.label} has {old.rows:,} rows and {new.label} has {new.rows:,}, so they cannot "
             "be paired in order: name the columns that identify a row with --key"
         )
-    clusters = merged([*old.clusters, *new.clusters], np.ones(old.rows + new.rows, bool))
+    clusters = merged([*old.clusters, *new.clusters])
     both = zip(old.keys.items(), new.keys.values(), strict=True)
     columns = {name: pa.concat_arrays(parts + more) for (name, parts), more in both}
     codes = _codes(list(columns.values())) if columns else np.tile(np.arange(old.rows), 2)

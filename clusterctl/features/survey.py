@@ -1,19 +1,19 @@
 """One pass over a table: each column's numbers, and a tally of what else it holds."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from clusterctl.core.arrays import Bools, Floats
+from clusterctl.core.arrays import Floats
 from clusterctl.core.blocks import add
-from clusterctl.core.progress import Progress
+from clusterctl.core.progress import Progress, silent
 from clusterctl.core.threads import in_parallel
-from clusterctl.features.categories import GAPS, Categories, categorise
-from clusterctl.features.tally import Tally, lacking, text_tallies
+from clusterctl.features.categories import GAPS, Categories, categorise, categorise_few, merged
+from clusterctl.features.tally import Tally, text_tallies
 from clusterctl.files import arrow
 from clusterctl.files.read.numbers import read_floats, read_numbers
 from clusterctl.files.read.parts import Part
@@ -50,10 +50,6 @@ class Piece:
         """A column's categories. Where it had no text, those are its numbers."""
         return self.categories.get(name) or Categories.of_numbers(self.column(name))
 
-    def gaps(self, name: str) -> Bools:
-        """Which rows lack a column, or any number of its list."""
-        return lacking(self.column(name))
-
 
 @dataclass
 class Surveyed:
@@ -86,52 +82,37 @@ class Survey:
         sums: list[T] = self.shards.fetch(lambda own: reduce(add, own.pieces.each(summarise)))
         return reduce(add, sums)
 
+    def categories(self, name: str) -> Categories:
+        """A carried column's categories."""
+        return merged(self.each(lambda piece: piece.categories[name]))
+
 
 @dataclass(frozen=True)
 class Request:
-    """The columns that a survey reads, each with its codes for missing, and what it keeps."""
+    """The columns that a survey reads, and what it keeps."""
 
-    tallied: Mapping[str, tuple[str, ...]]  # their numbers are kept
-    carried: Mapping[str, tuple[str, ...]]  # their categories are kept, however many
+    tallied: Mapping[str, tuple[str, ...]]  # with their codes for missing; their numbers are kept
+    carried: Collection[str] = ()  # their categories are kept, however many
     words: Collection[str] = ()  # tallied columns whose categories are kept where they have text
     verbatim: Collection[str] = ()  # those of them in which digits are text too
     dates: Mapping[str, DateOrder | None] = field(default_factory=dict)  # tallied, as seconds
-    whole: bool = False  # whether to keep the categories of every column that has no fractions
+    every_column: bool = False  # whether to keep the categories of all that have no fractions
 
 
-def survey_table(
-    table: Table,
-    na: Mapping[str, tuple[str, ...]],
-    carried: Sequence[str],
-    *,
-    progress: Progress,
-    text: bool = False,
-    **more: Any,
-) -> Survey:
-    """Read the columns in `na` as numbers, and the `carried` ones as categories.
-
-    With `text`, so are all the columns that have few distinct values. `more` is as in `Request`.
-    """
-    names = list(table.names if text else dict.fromkeys([*na, *carried]))
-    request = Request(na, {name: table.na(name) for name in carried}, whole=text, **more)
+def survey_table(table: Table, request: Request, progress: Progress = silent) -> Survey:
+    """Read the columns of a request, in one pass."""
     progress("reading", 0, None)
-    look = partial(_look, names, request)
-    shards = table.shards.map(partial(_survey, names, na, look, table.shards.reporting(progress)))
+    shards = table.shards.map(partial(_survey, request, table.shards.reporting(progress)))
     rows, tallies = zip(*shards.fetch(attrgetter("rows", "tallies")), strict=True)
     return Survey(sum(rows), reduce(_added, tallies), shards)
 
 
-def _survey(
-    names: list[str],
-    numeric: Iterable[str],
-    look: Callable[[Part], tuple[Piece, dict[str, Tally]]],
-    progress: Progress,
-    table: Table,
-) -> Surveyed:
-    shard = Surveyed(
-        table, SpillList(table.budget.row_allowance()), dict.fromkeys(numeric, Tally())
-    )
-    for piece, tallies in in_parallel(look, table.parts(names)):
+def _survey(request: Request, progress: Progress, table: Table) -> Surveyed:
+    wanted = dict.fromkeys([*request.tallied, *request.carried])
+    names = list(table.names if request.every_column else wanted)
+    pieces: SpillList[Piece] = SpillList(table.budget.row_allowance())
+    shard = Surveyed(table, pieces, dict.fromkeys(request.tallied, Tally()))
+    for piece, tallies in in_parallel(partial(_look, table, names, request), table.parts(names)):
         shard.rows += piece.count
         shard.tallies = _added(shard.tallies, tallies)
         shard.pieces.append(piece, piece.nbytes)
@@ -143,7 +124,9 @@ def _added(tallies: dict[str, Tally], more: dict[str, Tally]) -> dict[str, Tally
     return {name: tally + more[name] for name, tally in tallies.items()}
 
 
-def _look(names: list[str], request: Request, part: Part) -> tuple[Piece, dict[str, Tally]]:
+def _look(
+    table: Table, names: list[str], request: Request, part: Part
+) -> tuple[Piece, dict[str, Tally]]:
     na = request.tallied
     cells = part.read(names, na.keys() - {*request.carried, *request.verbatim, *request.dates})
     plain = {name: codes for name, codes in na.items() if name not in request.dates}
@@ -162,14 +145,14 @@ def _look(names: list[str], request: Request, part: Part) -> tuple[Piece, dict[s
                 piece.numbers[name] = numbers.values
         tally, found = tallies.get(name) or Tally(), None
         if name in request.carried:
-            found = categorise(column, request.carried[name], None)
+            found = categorise(column, table.na(name))
         elif name in request.verbatim or (
             name in request.words and (tally.strays or not tally.numbers)
         ):
-            found = categorise(column, (*GAPS, *na[name]), MAX_LEVELS)
+            found = categorise_few(column, (*GAPS, *na[name]), MAX_LEVELS)
             tallies[name] = replace(tally, varied=found is None)
-        elif request.whole and tally.whole and not (tally.widths or arrow.is_list(column)):
-            found = categorise(column, (), MAX_LEVELS)
+        elif request.every_column and tally.whole and not (tally.widths or arrow.is_list(column)):
+            found = categorise_few(column, (), MAX_LEVELS)
         if found:
             piece.categories[name] = found
     return piece, tallies

@@ -37,9 +37,8 @@ class UsableRows(Blocks):
         """With `consume`, pieces are freed as they become blocks, and blocks in the last pass."""
         self.table, self.width, self._consume = shard.table, features.width, consume
         allowance = self.table.budget.row_allowance(self.width)
-        self._masks: SpillList[Bools | int] = SpillList(
-            allowance / 8
-        )  # a count, if no row is skipped
+        # For each part, which rows are usable, or just their count if all are.
+        self._masks: SpillList[Bools | int] = SpillList(allowance / 8)
         self.count, self._weighty, self._gaps = 0, False, np.zeros(self.width)
 
         def convert(piece: Piece) -> tuple[Block, Bools, Floats]:
@@ -47,7 +46,7 @@ class UsableRows(Blocks):
             rows, usable, gaps = features.placeable(numbers)
             return Block(rows, weights.of(piece)[usable]), usable, gaps
 
-        runs = self._noted(shard.pieces.each(convert, consume=consume))
+        runs = self._recording(shard.pieces.each(convert, consume=consume))
         self._blocks = _stored(_evenly(runs, self.width), allowance)
         arrow.release()
 
@@ -74,22 +73,7 @@ class UsableRows(Blocks):
         other._blocks = _stored(blocks, self._blocks.allowance)
         return other
 
-    def subset(self, kept: Bools) -> Self:
-        """The same shard, in which only these of the usable rows are usable."""
-
-        def chosen(block: Block) -> Block:
-            own = kept[block.start :][: len(block.rows)]
-            return Block(block.rows[own], block.weights[own])
-
-        other, done = copy(self), 0
-        other.count, other._masks = int(kept.sum()), SpillList(self._masks.allowance)
-        other._blocks = _stored(_evenly(self.each(chosen), self.width), self._blocks.allowance)
-        for usable in map(np.copy, self.masks()):
-            usable[usable.copy()] = kept[done : (done := done + int(usable.sum()))]
-            other._masks.append(usable, len(usable))
-        return other
-
-    def _noted(self, converted: Iterable[tuple[Block, Bools, Floats]]) -> Iterator[Block]:
+    def _recording(self, converted: Iterable[tuple[Block, Bools, Floats]]) -> Iterator[Block]:
         for run, usable, gaps in converted:
             whole = len(run.rows) == len(usable)
             self._masks.append(len(usable) if whole else usable, 0 if whole else len(usable))

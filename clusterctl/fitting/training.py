@@ -1,6 +1,6 @@
 """A table made ready for a method: its features read and scaled, and any model to continue."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -19,6 +19,7 @@ from clusterctl.features.needs import Needs
 from clusterctl.files.models import SavedModel
 from clusterctl.files.read.tables import Table
 from clusterctl.fitting.continuing import alignment_to
+from clusterctl.settings.features import Choosing
 from clusterctl.settings.jobs import Options
 from clusterctl.text import counted
 
@@ -26,16 +27,7 @@ M = TypeVar("M", bound=Model, covariant=True)
 F = TypeVar("F", bound=Model)
 
 ALIGNING_BYTES = 80  # for each row, where the two models skip different ones
-FEATURE_OPTIONS = {
-    "columns",
-    "exclude",
-    "categorical",
-    "ordinal",
-    "log",
-    "transform",
-    "missing",
-    "na",
-}
+FEATURE_OPTIONS = {"na", *(each.name for each in fields(Choosing))} - {"scale"}
 
 
 @dataclass(frozen=True)

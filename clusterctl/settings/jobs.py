@@ -117,7 +117,6 @@ class Options:
     aligning: Aligning = Aligning()
     summarising: Summarising = Summarising()
     plotting: Plotting = Plotting()
-    running: Running = Running()
     limiting: Limiting = Limiting()
     distributing: Distributing = Distributing()
     given: frozenset[str] = frozenset()  # the names of all settings that were typed

@@ -23,8 +23,10 @@ from clusterctl.files.write.atomic import atomic_file, check_writable, discard_u
 from clusterctl.files.write.extensions import report_format
 from clusterctl.files.write.folders import atomic_folder
 from clusterctl.files.write.formatter import RowFormatter
+from clusterctl.files.write.output import write_arrays
 from clusterctl.files.write.reports import write_delimited
-from clusterctl.files.write.rows import apply_model, fill_gaps, write_arrays, write_labelled
+from clusterctl.files.write.rows import write_labelled
+from clusterctl.files.write.streaming import apply_model, fill_gaps
 from clusterctl.settings.features import Choosing
 from clusterctl.settings.writing import Labelling, Writing
 

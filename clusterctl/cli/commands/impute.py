@@ -27,7 +27,7 @@ def impute(options: Options) -> None:
     from clusterctl.cli.opening import opened
     from clusterctl.files.models import load_mixture
     from clusterctl.files.write.reports import write_json
-    from clusterctl.files.write.rows import fill_gaps
+    from clusterctl.files.write.streaming import fill_gaps
     from clusterctl.text import counted
 
     model, features = load_mixture(options.applying.model, "impute")

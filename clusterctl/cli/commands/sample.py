@@ -25,7 +25,7 @@ def sample(settings: SampleSettings, options: Options) -> None:
     from clusterctl.cli.destinations import PREVIEW_HINT, check_outputs, previewing
     from clusterctl.core.arrays import Columns
     from clusterctl.files.models import load_mixture
-    from clusterctl.files.write.rows import write_arrays
+    from clusterctl.files.write.output import write_arrays
 
     check_outputs(options)
     model, features = load_mixture(options.applying.model, "sample")

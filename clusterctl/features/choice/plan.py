@@ -10,15 +10,16 @@ from clusterctl.features.choice.codes import check_codes
 from clusterctl.features.choice.kinds import Kinds
 from clusterctl.features.choice.totals import check_totals
 from clusterctl.features.encoders import Banded, Category, Date, Encoder, Number, Words
-from clusterctl.features.features import Features, Missing, codes_last
+from clusterctl.features.encoders.encoding import codes_last
+from clusterctl.features.features import Features, Missing
 from clusterctl.features.needs import Needs
-from clusterctl.features.survey import Survey, survey_table
+from clusterctl.features.survey import Request, Survey, survey_table
 from clusterctl.files.read.tables import Table
 from clusterctl.files.text import shown
 from clusterctl.settings.features import Choosing
 from clusterctl.text import listed, quoted
 
-ENOUGH = 5
+ENOUGH = 5  # values, to place a row among any number of columns
 MARKS: dict[str | None, Literal[".", ","]] = {".": ".", ",": ","}
 
 
@@ -150,15 +151,14 @@ class Plan:
         names = [*self.candidates, *self._time, *([self.weights] if self.weights else [])]
         dates = [each for each in (*known, *kinds.dates.values()) if isinstance(each, Date)]
         words = [each.column for each in known if isinstance(each, Words) and not each.numeric]
-        return survey_table(
-            self.table,
+        request = Request(
             {name: self.table.na(name) for name in names} | (self.saved.na if self.saved else {}),
             list(self.carried.values()),
             words=self.candidates if kinds.auto or kinds.named else (),
             verbatim=set(self.candidates).intersection([*words, *kinds.declared]),
             dates={each.column: each.order for each in dates},
-            progress=progress,
         )
+        return survey_table(self.table, request, progress)
 
     def _candidates(self) -> list[str]:
         table, options = self.table, self.options
@@ -188,15 +188,11 @@ class Plan:
 
     def _missing_rule(self) -> Missing:
         rule, needs = self.options.missing, self.needs
+        if rule == "mean" or (rule == "auto" and needs.gaps):
+            return "marginalize"  # for mean, until the means are known
         if rule == "auto":
-            return (
-                "marginalize"
-                if needs.gaps
-                else "skip"
-                if needs.geographic or needs.time
-                else "nearest"
-            )
-        return "marginalize" if rule == "mean" else rule  # until the means are known
+            return "skip" if needs.geographic or needs.time else "nearest"
+        return rule
 
     def _fewest(self, encoders: list[Encoder]) -> int:
         """The values that place a row: half of them, but two if there are, and ENOUGH at most."""

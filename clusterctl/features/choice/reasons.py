@@ -54,7 +54,7 @@ def bookkeeping(table: Table) -> dict[str, str]:
 def unsuitable(
     table: Table, survey: Survey, names: Sequence[str], *, years: bool = True
 ) -> dict[str, str]:
-    """The columns that their contents rule out, each with the reason. `years` are let in."""
+    """The columns that their contents rule out, each with the reason. With `years`, those stay."""
     reasons = {name: reason for name in names if (reason := _reason(name, survey))}
     reasons = {name: why for name, why in reasons.items() if not (years and why == YEAR)}
     if table.dialect and table.dialect.titles[:2].count("") == 1 and not table.dialect.titles[0]:

@@ -10,11 +10,10 @@ from clusterctl.core.progress import Progress
 from clusterctl.errors import DataError
 from clusterctl.features.categories import Categories
 from clusterctl.features.choice.codes import check_codes
-from clusterctl.features.choice.identifiers import YEAR
 from clusterctl.features.choice.reasons import MIXED, TEXT, bookkeeping, unsuitable
 from clusterctl.features.choice.totals import check_totals
 from clusterctl.features.described.columns import WholeColumns
-from clusterctl.features.survey import survey_table
+from clusterctl.features.survey import Request, survey_table
 from clusterctl.files.read.as_pandas import spellings
 from clusterctl.files.read.tables import Table
 from clusterctl.settings.features import Choosing
@@ -55,7 +54,7 @@ def read_described(
     apart = {*carried, *outcomes}
     names = [name for name in named or table.names if name not in left_out and name not in apart]
     na = {name: table.na(name) for name in (*names, *outcomes, *amounts)}
-    survey = survey_table(table, na, carried, text=True, progress=progress)
+    survey = survey_table(table, Request(na, carried, every_column=True), progress)
     if not survey.rows:
         raise DataError(f"{table.label} has no rows")
     holding = f"holding all {survey.rows:,} rows of {table.label}"
@@ -64,7 +63,6 @@ def read_described(
     )
 
     columns, reasons = WholeColumns(table, survey), unsuitable(table, survey, names)
-    reasons = {name: why for name, why in reasons.items() if why != YEAR}  # worth describing
     if named:
         reasons = {name: why for name, why in reasons.items() if why in (TEXT, MIXED)}
     reasons |= {name: MIXED for name in names if name not in reasons and columns.is_scale(name)}
@@ -87,16 +85,14 @@ def read_described(
         columns.amount(amounts[0], "--value") if amounts else None,
     )
     checked = [*numeric, *embeddings]
+    warnings = check_codes(survey, checked, named=bool(named))
+    warnings += check_totals(survey, checked, named=bool(named))
     return Described(
         survey.rows,
         variables,
-        {name: each for name in carried if (each := columns.categories(name))},
+        {name: survey.categories(name) for name in carried},
         {name: left_out[name] for name in table.names if name in left_out and name not in apart},
-        tuple(
-            w
-            for check in (check_codes, check_totals)
-            for w in check(survey, checked, named=bool(named))
-        ),
+        tuple(warnings),
         columns.cells,
     )
 

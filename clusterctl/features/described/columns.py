@@ -13,9 +13,8 @@ from clusterctl.core.profile.variables import TextColumn
 from clusterctl.core.profile.words import UNSPACED, words_of
 from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError
-from clusterctl.features.categories import Categories, merged
+from clusterctl.features.categories import GAPS, Categories, merged
 from clusterctl.features.survey import MAX_LEVELS, Piece, Survey, Surveyed
-from clusterctl.files.read.notation import MISSING
 from clusterctl.files.read.numbers import check_units, require_numbers
 from clusterctl.files.read.parts import Part
 from clusterctl.files.read.tables import Table
@@ -54,13 +53,13 @@ class WholeColumns:
         """A column's categories, unless some part has too many."""
         parts = self.survey.each(lambda piece: piece.categories.get(name))
         found = [part for part in parts if part]
-        return merged(found, np.ones(self.survey.rows, bool)) if len(found) == len(parts) else None
+        return merged(found) if len(found) == len(parts) else None
 
-    def text(self, name: str, gaps: frozenset[str] = frozenset()) -> TextColumn | None:
+    def text(self, name: str, gaps: Sequence[str] = ()) -> TextColumn | None:
         """The same if they are few, without those that --na or `gaps` call missing."""
         if not (found := self.categories(name)) or len(found.names) > MAX_LEVELS:
             return None
-        missing = gaps | set(self.table.na(name))
+        missing = {*gaps, *self.table.na(name)}
         kept = np.array([value not in missing for value in found.names], bool)
         codes = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[found.codes]
         return TextColumn(name, codes, [value for value in found.names if value not in missing])
@@ -69,7 +68,7 @@ class WholeColumns:
         """Numbers if that is what the cells are, and otherwise categories."""
         tally = self.survey.tallies[name]
         if tally.strays > tally.numbers or self.is_scale(name):
-            if found := self.text(name, MISSING - {"None", "none", "NONE"}):
+            if found := self.text(name, GAPS):
                 return found
             raise DataError(f"--outcome {name!r} has over {MAX_LEVELS:,} different texts")
         return self.amount(name, "--outcome")

@@ -1,7 +1,7 @@
 """Encoders of ordered words and of categories."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,8 +32,7 @@ class Words(Column, frozen=True, kw_only=True):
         return {level_key(name): code for code, name in enumerate(self.levels)}
 
     def read(self, cells: Cells) -> Floats:
-        found = categorise(cells.columns[self.column], (*GAPS, *self.na), None)
-        return self.numbered(cast(Categories, found))
+        return self.numbered(categorise(cells.columns[self.column], (*GAPS, *self.na)))
 
     def surveyed(self, piece: Piece) -> Floats:
         return self.numbered(piece.levels(self.column))

@@ -55,9 +55,8 @@ def is_number(cell: str) -> bool:
     """Whether a cell is a number under either decimal mark."""
     if _PLAIN.fullmatch(cell):
         return True
-    possible = re.fullmatch(
-        r"[A-Z]{0,2}[^A-Za-z0-9]*[0-9][^A-Za-z]*", cell
-    )  # spares compiling the rest
+    # Most text fails this test, which spares compiling the full patterns.
+    possible = re.fullmatch(r"[A-Z]{0,2}[^A-Za-z0-9]*[0-9][^A-Za-z]*", cell)
     return bool(possible) and any(re.match(pattern, cell) for pattern in NUMBER.values())
 
 

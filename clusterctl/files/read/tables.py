@@ -20,7 +20,7 @@ from clusterctl.files.read.sources import Source, find_sources
 from clusterctl.files.read.typed import HeldTable, TypedFile, exact_type
 from clusterctl.files.store.budget import TABLE_COLUMN, Budget
 from clusterctl.files.store.shards import LocalShard, Shards
-from clusterctl.settings.reading import DateOrder, Reading
+from clusterctl.settings.reading import Reading
 from clusterctl.text import counted, listed, quoted
 
 File: TypeAlias = TextFile | TypedFile
@@ -178,7 +178,6 @@ def table_of(
     *,
     label: str = "the table",
     na: Sequence[str] = (),
-    date_order: DateOrder | None = None,
     usual_decimal: str | None = None,
 ) -> Table:
     """A pandas, Polars or Arrow table, with any `extra` arrays, series or lists as columns."""
@@ -194,7 +193,7 @@ def table_of(
     except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
         raise DataError(f"cannot read {label}: {'. '.join(map(str, error.args))}") from error
     file = HeldTable(Source(label, "", b"", piped=True), held, DecimalMark(usual=usual_decimal))
-    return Table(label, [file], Reading(na=tuple(na), date_order=date_order), Budget())
+    return Table(label, [file], Reading(na=tuple(na)), Budget())
 
 
 def _footers(table: Table) -> list[str]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
+from clusterctl.core.arrays import Bools, Columns
 from clusterctl.errors import DataError
 from clusterctl.features.features import Features
 from clusterctl.files import arrow
@@ -34,6 +35,7 @@ class RowFormatter:
     names: tuple[str, ...]  # the columns to read
     kept: tuple[str, ...]  # and to write: GeoJSON needs its coordinates even if they are not kept
     header: str  # their names as CSV
+    prefix: str  # of the new columns' names
     schema: Schema | None  # their types, if they have any
     numeric: dict[str, tuple[str, ...]]  # the features, each with its codes for missing
     units: dict[str, tuple[str, str]] = field(default_factory=dict)  # of the columns to be filled
@@ -58,7 +60,7 @@ class RowFormatter:
         places = list(numeric)[:2] if output.format == "geojson" else []
         schema = table.exact_schema(names if output.format == "parquet" else ())
         read = tuple(dict.fromkeys([*names, *places]))
-        return cls(table.label, output, read, names, header, schema, numeric)
+        return cls(table.label, output, read, names, header, labelling.column, schema, numeric)
 
     def check_free(self, new: Iterable[str]) -> None:
         """Refuse a new column that has the name of one that is carried."""
@@ -72,6 +74,14 @@ class RowFormatter:
         """The formatter for filling these columns, which takes a look at how they are written."""
         numeric = {name: self.numeric[name] for name in names if name in self.numeric}
         return replace(self, schema=widened(table, numeric), units=units(table, numeric))
+
+    def labelled(self, part: Part | None, columns: Columns, usable: Bools) -> Encoded:
+        """A part's rows with the new columns of those that are usable."""
+        new = {self.prefix + end: arrow.from_numpy(values) for end, values in columns.items()}
+        if not (usable.all() and len(usable)):
+            positions = np.where(usable, np.cumsum(usable) - 1, -1)
+            new = {name: arrow.take(cells, positions) for name, cells in new.items()}
+        return self.encode(part, new)
 
     def encode(
         self, part: Part | None, new: dict[str, Array], filled: Mapping[str, Fill] | None = None

@@ -3,12 +3,14 @@
 Parts are encoded, and compressed, on any thread; only the writing itself is in order.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 
+from clusterctl.core.arrays import Columns
+from clusterctl.core.threads import in_parallel
 from clusterctl.errors import UsageError
 from clusterctl.files import arrow, uris
 from clusterctl.files.arrow import Array, Schema
@@ -21,6 +23,7 @@ from clusterctl.settings.writing import Writing
 from clusterctl.text import harmless
 
 PREVIEW_ROWS = 10
+ARRAY_ROWS = 1 << 15
 FORMATS = ("csv", "tsv", "parquet", "jsonl", "geojson")
 
 
@@ -129,6 +132,28 @@ class Output:
 
             return bz2.compress(data)
         return pa.Codec(self.codec, 3).compress(data) if self.codec else data
+
+
+def write_arrays(chunks: Iterable[Columns], writing: Writing, *, preview: bool = False) -> None:
+    """Write a table of our own making, from at least one chunk of named vectors."""
+    output = Output.of(writing, preview=preview)
+
+    def pieces() -> Iterator[Columns]:
+        for chunk in chunks:
+            for start in range(0, row_count(chunk) or 1, ARRAY_ROWS):
+                yield {name: values[start : start + ARRAY_ROWS] for name, values in chunk.items()}
+                if preview and row_count(chunk) >= PREVIEW_ROWS:
+                    return
+
+    def encode(piece: Columns) -> Encoded:
+        return output.encode({name: arrow.from_numpy(values) for name, values in piece.items()})
+
+    output.write(in_parallel(encode, pieces()))
+
+
+def row_count(columns: Columns) -> int:
+    """How many rows some columns have."""
+    return len(next(iter(columns.values())))
 
 
 def _write_preview(file: BinaryIO, parts: Iterable[Encoded]) -> None:

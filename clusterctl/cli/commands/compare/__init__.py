@@ -30,8 +30,7 @@ def compare(settings: ComparisonSettings, options: Options) -> None:
     from clusterctl.cli.reports import write_picture, write_report
     from clusterctl.core.metrics.flows import Flows
     from clusterctl.features.pairing import paired
-    from clusterctl.files.write.output import Output
-    from clusterctl.files.write.rows import write_arrays
+    from clusterctl.files.write.output import Output, write_arrays
 
     report_format(options.reporting)
     Output.of(changes := Writing(output=settings.changes))  # refuses an unknown format

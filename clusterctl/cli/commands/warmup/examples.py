@@ -12,7 +12,7 @@ import numpy as np
 from clusterctl.cli.screen import screen
 from clusterctl.core.threads import in_parallel
 from clusterctl.errors import ClusterctlError
-from clusterctl.files.write.rows import write_arrays
+from clusterctl.files.write.output import write_arrays
 from clusterctl.settings.writing import Writing
 
 # Numba compiles one kernel at a time in a process, so the two lists run in processes side by side.
