@@ -7,7 +7,7 @@ of a sample. Its directions mean nothing, and it has no axes.
 import numpy as np
 from matplotlib.figure import Figure
 
-from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.arrays import NOISE, Floats, Ints
 from clusterctl.core.graph.layout import lay_out
 from clusterctl.core.graph.neighbours import nearest_neighbours
 from clusterctl.core.graph.prototypes import group_means
@@ -39,7 +39,8 @@ def cluster_map(table: Table, labels: Ints, settings: LeidenSettings, *, title: 
     axes.set_axis_off()
     sample = f"A sample of {len(rows):,} of the " if len(rows) < len(labels) else ""
     axes.set_title(f"{sample}{len(labels):,} rows. Clusters are drawn apart: gaps are not to scale")
-    for group in np.argsort(-sizes, kind="stable")[:MOST_NUMBERED]:
+    largest = np.argsort(-sizes, kind="stable")
+    for group in largest[numbers[largest] != NOISE][:MOST_NUMBERED]:
         own = places[groups == group]
         middle = own[np.square(own - np.median(own, axis=0)).sum(axis=1).argmin()]
         write_number(axes, numbers[group], middle, size=9 if len(numbers) <= len(PALETTE) else 6)

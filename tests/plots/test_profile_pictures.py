@@ -5,7 +5,9 @@ import pytest
 
 from clusterctl.core.profile.segments import profile_clusters
 from clusterctl.plots.canvas import render
+from clusterctl.plots.map import cluster_map
 from clusterctl.plots.profile import MOST_CLUSTERS, MOST_LINES, heat_map, ranges
+from clusterctl.settings.methods.leiden import LeidenSettings
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -32,3 +34,9 @@ def test_a_large_profile_is_cut_to_what_tells_most():
 @pytest.mark.parametrize("values", [[1, 1, 1, 1], [1, 2, np.nan, np.nan]])
 def test_constant_and_absent_values_are_drawn(picture, values):
     assert render(picture(profile_clusters(values, [0, 0, 1, 1])), "svg")
+
+
+def test_a_map_does_not_number_the_noise():
+    rows, labels = np.random.default_rng(0).normal(size=(60, 4)), np.arange(60) % 3 - 1
+    (axes,) = cluster_map(rows, labels, LeidenSettings(metric="cosine")).axes
+    assert sorted(text.get_text() for text in axes.texts) == ["0", "1"]
