@@ -6,7 +6,7 @@ import pytest
 from clusterctl.core.profile.segments import profile_clusters
 from clusterctl.plots.canvas import render
 from clusterctl.plots.map import cluster_map
-from clusterctl.plots.profile import MOST_CLUSTERS, MOST_LINES, heat_map, ranges
+from clusterctl.plots.profile.columns import MOST_CLUSTERS, MOST_LINES, heat_map, ranges
 from clusterctl.settings.methods.leiden import LeidenSettings
 
 pytestmark = pytest.mark.filterwarnings("error")

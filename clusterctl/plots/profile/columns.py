@@ -1,8 +1,8 @@
-"""Pictures of a profile: a heat map of the clusters' means, their quartiles, and their rows."""
+"""A profile by column: a heat map of the clusters' means, and panels of their quartiles."""
 
 import math
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -10,27 +10,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from clusterctl.core.arrays import Floats, Ints
+from clusterctl.core.arrays import Floats
 from clusterctl.core.profile.findings import Finding, Trait
-from clusterctl.core.profile.groups import Groups
 from clusterctl.core.profile.segments import Profile
-from clusterctl.core.profile.variables import Variables
 from clusterctl.core.profile.wording import percent, readable
-from clusterctl.errors import DataError
-from clusterctl.features.encoders import Category, Encoder, Number
-from clusterctl.features.features import Features
 from clusterctl.plots.canvas import INK, MUTED, colors, new_axes, new_figure, plain
-from clusterctl.plots.legend import cluster_legend
-from clusterctl.plots.plane.axis import MOST_LEVELS
-from clusterctl.plots.scatter import clusters
-from clusterctl.settings.methods.leiden import LeidenSettings
 
 MOST_CLUSTERS = 20
 MOST_NAMED = 10  # clusters whose names fit over a heat map
 MOST_LINES = 36
 SUMMARY_LINES = 12
 MOST_PANELS = 12
-ROWS_TITLE = "The rows, by cluster"
 FULL_SHIFT = 2.0  # the shift, in standard deviations, that gets the deepest colour
 
 
@@ -92,47 +82,6 @@ def _heat_map(profile: Profile, groups: list[int], lines: list[Line], title: str
         cells, extend="both", shrink=min(3 / height, 1), ticks=range(-2, 3), pad=0.02
     )
     bar.set_label("Standard deviations\nfrom the mean of all rows", color=MUTED, size=9)
-    return figure
-
-
-def rows(profile: Profile, variables: Variables, groups: Groups, labels: Ints) -> Figure:
-    """The rows as dots: on a map of the embedding, or by their numbers and leading categories."""
-    names = {each.cluster: each.title for each in profile.segments if each.cluster >= 0}
-    if variables.embeddings:
-        return _embedded(next(iter(variables.embeddings.values())), groups, labels, names)
-    chosen = np.sort(groups.rows)
-    leading = {value.column for each in profile.segments for value in each.values[:2]}
-    texts = [variables.categories[name] for name in sorted(leading) if len(profile.columns) != 2]
-    texts = [each for each in texts if len(each.values) <= MOST_LEVELS]
-    encoders: list[Encoder] = [Number(column=name) for name in variables.numbers]
-    encoders += [Category(column=c.name, levels=tuple(c.values), one_hot=False) for c in texts]
-    if not encoders:
-        raise DataError("no column can be drawn as dots: use --plot-kind heatmap")
-    codes = (np.where(each.codes < 0, np.nan, each.codes) for each in texts)
-    return clusters(
-        np.array([column[chosen] for column in (*variables.numbers.values(), *codes)]).T,
-        labels[chosen],
-        Features(tuple(encoders)),
-        title=ROWS_TITLE,
-        cluster_names=names,
-    )
-
-
-def _embedded(
-    read: Callable[[Ints], Floats], groups: Groups, labels: Ints, names: dict[int, str]
-) -> Figure:
-    from clusterctl.plots.map import MOST_DOTS, cluster_map  # its kernels are slow to load
-
-    chosen = np.sort(np.random.default_rng(0).permutation(groups.rows)[:MOST_DOTS])
-    vectors = read(chosen)
-    placed = np.linalg.norm(vectors, axis=1) > 0
-    if placed.sum() < 2:
-        return new_axes("Too few rows have an embedding to draw")[0]
-    settings = LeidenSettings(metric="cosine")
-    sampled = len(chosen) < len(groups.rows)
-    title = f"{ROWS_TITLE}: a sample of the {len(groups.rows):,}" if sampled else ROWS_TITLE
-    figure = cluster_map(vectors[placed], labels[chosen][placed], settings, title=title)
-    cluster_legend(figure.axes[0], groups.labels, groups.sizes[:-1], names)
     return figure
 
 
