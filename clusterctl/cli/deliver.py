@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from clusterctl.cli.destinations import PREVIEW_HINT, previewing
+from clusterctl.cli.destinations import preview_hint, previewing, showing
 from clusterctl.cli.reports import write_picture, write_report
 from clusterctl.cli.screen import screen
 from clusterctl.cli.summary import (
@@ -50,7 +50,8 @@ def deliver(result: Result) -> None:
     elif isinstance(output, dict):
         screen.clear_progress()
         write_arrays([output], options.labelling, preview=previewing(options.labelling.output))
-        _summarise(result, [about_fit(result.facts), *result.notes, *_hint(result)])
+        hint = preview_hint(options.labelling.output)
+        _summarise(result, [about_fit(result.facts), *result.notes, *hint])
     else:
         _summarise(result, result.notes)
         write_report(options.reporting, output)
@@ -68,17 +69,14 @@ def _write_rows(result: Result) -> None:
     more = {"alignment": result.alignment, **sizes_record(clusters, sizes)}
     if names := result.cluster_names:
         more["names"] = [names.get(number) for number in clusters.tolist()]
-    _summarise(result, parts + _hint(result), **more)
+    _summarise(result, [*parts, *preview_hint(training.options.labelling.output)], **more)
 
 
 def _written_sizes(result: Result) -> Ints:
     """Write the labelled rows, and count those of noise and of each cluster."""
     training, clusters, new = result.training, result.clusters, result.labeller
     table, labelling = training.table, training.options.labelling
-    shown: Any = {
-        "preview": previewing(labelling.output),
-        "progress": screen.progress_beside_rows(labelling.output),
-    }
+    shown = showing(labelling.output)
 
     def sizes(columns: Columns) -> Ints:
         return cluster_sizes(clusters, columns[""])
@@ -105,7 +103,3 @@ def _summarise(result: Result, parts: Sequence[Part], **more: Any) -> None:
     screen.show(
         [read, *about_features(dataset.features, training.scaling, dataset.left_out), *parts]
     )
-
-
-def _hint(result: Result) -> list[Part]:
-    return [PREVIEW_HINT] * previewing(result.training.options.labelling.output)

@@ -4,8 +4,10 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from clusterctl.cli.screen import screen
+from clusterctl.core.progress import silent
 from clusterctl.errors import UsageError
 from clusterctl.files import uris
 from clusterctl.files.write import extensions
@@ -81,6 +83,18 @@ def is_in_place(options: Options) -> bool:
 def previewing(output: str | None) -> bool:
     """Whether rows would go to a terminal, where the first few are enough."""
     return output is None and sys.stdout is not None and sys.stdout.isatty()
+
+
+def preview_hint(output: str | None) -> list[str]:
+    """What to say after rows that were cut short, if they were."""
+    return [PREVIEW_HINT] if previewing(output) else []
+
+
+def showing(output: str | None) -> dict[str, Any]:
+    """The `preview` and `progress` of a function that writes a table's rows to this output."""
+    screen.clear_progress()
+    bar = silent if output in (None, "-") else screen.progress  # rows may end up on the terminal
+    return {"preview": previewing(output), "progress": bar}
 
 
 def report_format(reporting: Reporting, *, page: bool = False) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from clusterctl.cli.destinations import PREVIEW_HINT, previewing, wants_points
+from clusterctl.cli.destinations import preview_hint, showing, wants_points
 from clusterctl.cli.screen import screen
 from clusterctl.cli.summary import MOST_CLUSTERS, sizes_record
 from clusterctl.core.arrays import Columns
@@ -67,16 +67,13 @@ def write_groups(
     records: Sequence[tuple[Group, Mapping[str, Any]]],
 ) -> None:
     """Write the table with its new columns, then each labelled group's record as the summary."""
-    labelling, preview = options.labelling, previewing(options.labelling.output)
+    labelling = options.labelling
     used = dict.fromkeys(name for each in features for name in each.columns)
     numbers = tuple(Number(column=name) for name in used if name in groups.floats)
-    progress = screen.progress_beside_rows(labelling.output)
     typed = Features(numbers) if numbers else None
     if wants_points(labelling):
         typed = features[0].matched(table)
-    write_columns(
-        table, groups.counts, columns, labelling, typed, preview=preview, progress=progress
-    )
+    write_columns(table, groups.counts, columns, labelling, typed, **showing(labelling.output))
     skipped = groups.rows - int(np.ma.count(next(iter(columns.values()))))
     if path := options.summarising.summary:
         each = [{"key": group.key, "rows": len(group.positions), **own} for group, own in records]
@@ -93,4 +90,4 @@ def write_groups(
     ]
     if (more := len(records) - MOST_CLUSTERS) > 0:
         parts.append(f"--summary FILE has the other {counted(more, 'group')}.")
-    screen.show(parts + [PREVIEW_HINT] * preview)
+    screen.show([*parts, *preview_hint(labelling.output)])

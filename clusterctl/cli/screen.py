@@ -3,7 +3,7 @@
 import logging
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -53,13 +53,6 @@ class Screen(logging.Handler):
             (task,) = self._bar.tasks
             task.total = total
             self._bar.update(task.id, description=stage, completed=done)
-
-    def progress_beside_rows(
-        self, output: str | None
-    ) -> Callable[[str, float, float | None], None]:
-        """`progress`, unless rows go to standard output, where they may end up on the terminal."""
-        self.clear_progress()
-        return self.progress if output not in (None, "-") else lambda stage, done, total: None
 
     def clear_progress(self) -> None:
         """Take the bar away, before anything else is written to the terminal."""

@@ -1,15 +1,21 @@
 """What the methods that take --metric share: how it bears on the features and their units."""
 
-from clusterctl.core.arrays import Floats
+from typing import TYPE_CHECKING
+
+from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.scaling import Scaling
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.core.spatial.embedding import matrix_problem
 from clusterctl.errors import DataError, UsageError
+from clusterctl.features.features import Features
 from clusterctl.features.needs import Needs
 from clusterctl.fitting.training import Training
 from clusterctl.settings.jobs import Options, Saving
 from clusterctl.settings.metric import Distance, Measured
 from clusterctl.text import listed
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def metric_needs(
@@ -65,6 +71,16 @@ def distance_unit(settings: Measured, scaling: Scaling) -> str:
         return " (km)"
     units = {"none": "", "standard": " (standardised columns)"}
     return units.get(scaling.method, " (scaled columns)")
+
+
+def labelled_picture(training: Training, labels: Ints, title: str) -> "Figure":
+    """Every usable row by its cluster, on a map if the rows are places."""
+    from clusterctl.plots.scatter import clusters
+
+    rows, features = training.dataset.blocks.gather().rows, training.features
+    if training.needs.time and training.needs.geographic:  # a map has no axis for time
+        rows, features = rows[:, :2], Features(features.encoders[:2])
+    return clusters(rows, labels, features, title=title, geographic=training.needs.geographic)
 
 
 def scale_flag(scaling: Scaling) -> str:

@@ -23,7 +23,7 @@ def impute(options: Options) -> None:
 
     $ clusterctl impute model.json gappy.csv -o filled.csv
     """
-    from clusterctl.cli.destinations import PREVIEW_HINT, previewing
+    from clusterctl.cli.destinations import preview_hint, showing
     from clusterctl.cli.opening import opened
     from clusterctl.files.models import load_mixture
     from clusterctl.files.write.reports import write_json
@@ -33,16 +33,9 @@ def impute(options: Options) -> None:
     model, features = load_mixture(options.applying.model, "impute")
     output = options.labelling.output
     with opened(options, (), features) as table:
-        applied = fill_gaps(
-            table,
-            features,
-            model.impute,
-            options.labelling,
-            preview=previewing(output),
-            progress=screen.progress_beside_rows(output),
-        )
+        applied = fill_gaps(table, features, model.impute, options.labelling, **showing(output))
     filled = dict(zip(features.names, map(int, applied.gaps), strict=True))
     if path := options.summarising.summary:
         write_json(path, {"columns": features.columns, "rows": applied.rows, "filled": filled})
     done = f"Filled {counted(sum(filled.values()), 'cell')} in {counted(applied.rows, 'row')}."
-    screen.show([done, *([PREVIEW_HINT] if previewing(output) else [])])
+    screen.show([done, *preview_hint(output)])

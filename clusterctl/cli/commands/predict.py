@@ -15,7 +15,8 @@ def predict(drift: DriftSettings, options: Options) -> None:
     $ clusterctl predict model.json new.csv -o labelled.csv
     $ clusterctl predict model.json new.csv --max-drift 0.2 -q -o labelled.parquet
     """
-    from clusterctl.cli.applying import applied_model, apply_saved, predictions
+    from clusterctl.cli.applying.labellers import predictions
+    from clusterctl.cli.applying.saved import applied_model, apply_saved
 
     saved = applied_model(options)
     apply_saved(options, saved, predictions, max_drift=drift.max_drift)

@@ -13,6 +13,7 @@ def proba(options: Options) -> None:
 
     $ clusterctl proba model.json new.csv -o probabilities.csv
     """
-    from clusterctl.cli.applying import applied_model, apply_saved, probabilities
+    from clusterctl.cli.applying.labellers import probabilities
+    from clusterctl.cli.applying.saved import applied_model, apply_saved
 
     apply_saved(options, applied_model(options), probabilities)

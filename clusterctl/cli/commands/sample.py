@@ -22,7 +22,7 @@ def sample(settings: SampleSettings, options: Options) -> None:
     """
     import numpy as np
 
-    from clusterctl.cli.destinations import PREVIEW_HINT, check_outputs, previewing
+    from clusterctl.cli.destinations import check_outputs, preview_hint, previewing
     from clusterctl.core.arrays import Columns
     from clusterctl.files.models import load_mixture
     from clusterctl.files.write.output import write_arrays
@@ -40,6 +40,5 @@ def sample(settings: SampleSettings, options: Options) -> None:
             columns = features.decode(rows, random)
             yield columns | {labelling.column: clusters}
 
-    preview = previewing(labelling.output)
-    write_arrays(batches(), labelling, preview=preview)
-    screen.show([model.in_words(), *([PREVIEW_HINT] if preview else [])])
+    write_arrays(batches(), labelling, preview=previewing(labelling.output))
+    screen.show([model.in_words(), *preview_hint(labelling.output)])

@@ -18,7 +18,7 @@ def score(outliers: OutlierSettings, drift: DriftSettings, options: Options) -> 
     $ clusterctl score model.json new.csv --outlier-rate 0.001 -o scored.csv
     $ clusterctl score model.json new.csv --explain
     """
-    from clusterctl.cli.applying import applied_model, apply_saved
+    from clusterctl.cli.applying.saved import applied_model, apply_saved
     from clusterctl.fitting.scoring import scores
 
     saved, rate = applied_model(options), outliers.outlier_rate

@@ -9,10 +9,10 @@ from clusterctl.core.dbscan import DbscanFit, fit_dbscan
 from clusterctl.core.spatial.embedding import DAY
 from clusterctl.errors import DataError, UsageError
 from clusterctl.features.encoders import Date
-from clusterctl.features.features import Features
 from clusterctl.features.needs import Needs
 from clusterctl.fitting.metric import (
     distance_unit,
+    labelled_picture,
     metric_needs,
     rows_to_measure,
     scale_flag,
@@ -83,15 +83,11 @@ class DbscanMethod(Method):
         self, training: Training, fit: DbscanFit, labels: Ints, chosen: DbscanSettings
     ) -> "Figure":
         from clusterctl.plots.density.k_distance import k_distance_curve
-        from clusterctl.plots.scatter import clusters
 
         title = f"DBSCAN: eps {chosen.eps}, min-samples {chosen.min_samples}"
         title += f", within {chosen.within}" if chosen.time else ""
         if self.pictures.plot_kind == "clusters":
-            rows, names = training.dataset.blocks.gather().rows, training.features
-            if chosen.time and training.needs.geographic:  # a map has no axis for time
-                rows, names = rows[:, :2], Features(names.encoders[:2])
-            return clusters(rows, labels, names, title=title, geographic=training.needs.geographic)
+            return labelled_picture(training, labels, title)
         unit = distance_unit(chosen, training.scaling)
         return k_distance_curve(fit.k_distances(), fit.model.eps, fit.min_samples, unit, title)
 

@@ -11,7 +11,13 @@ from clusterctl import machine
 from clusterctl.core.hierarchy.fit import DendrogramFit, fit_dendrogram
 from clusterctl.errors import UsageError
 from clusterctl.features.needs import Needs
-from clusterctl.fitting.metric import distance_unit, metric_needs, rows_to_measure, scale_flag
+from clusterctl.fitting.metric import (
+    distance_unit,
+    labelled_picture,
+    metric_needs,
+    rows_to_measure,
+    scale_flag,
+)
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training
 from clusterctl.settings.jobs import Options
@@ -77,13 +83,10 @@ class DendrogramMethod(Method):
 
     def _picture(self, training: Training, fit: DendrogramFit) -> "Figure":
         from clusterctl.plots.dendrogram import dendrogram
-        from clusterctl.plots.scatter import clusters
 
         title, dataset = f"{self.settings.linkage.capitalize()} linkage", training.dataset
         if self.outputs.plot_kind == "clusters" and fit.labels is not None:
-            rows, geographic = dataset.blocks.gather().rows, training.needs.geographic
-            names = training.features
-            return clusters(rows, fit.labels, names, title=title, geographic=geographic)
+            return labelled_picture(training, fit.labels, title)
         leaves = dataset.positions + 1
         if self.outputs.leaf_names is not None:
             column = dataset.carried[self.outputs.leaf_names]

@@ -10,7 +10,13 @@ from clusterctl.core.hdbscan.fit import MIN_SAMPLES, HdbscanFit, fit_hdbscan
 from clusterctl.core.hdbscan.model import Hdbscan
 from clusterctl.errors import UsageError
 from clusterctl.features.needs import Needs
-from clusterctl.fitting.metric import distance_unit, metric_needs, rows_to_measure, steps_note
+from clusterctl.fitting.metric import (
+    distance_unit,
+    labelled_picture,
+    metric_needs,
+    rows_to_measure,
+    steps_note,
+)
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Aligned, Training
 from clusterctl.settings.jobs import Options
@@ -67,7 +73,6 @@ class HdbscanMethod(Method):
     def _picture(self, training: Training, fit: HdbscanFit, aligned: Aligned[Hdbscan]) -> "Figure":
         from clusterctl.plots.density.condensed import condensed_tree
         from clusterctl.plots.density.spanning import spanning_tree
-        from clusterctl.plots.scatter import clusters
 
         settings, names = fit.settings, training.features
         size = f"min-cluster-size {settings.min_cluster_size}, " * bool(settings.min_cluster_size)
@@ -77,8 +82,7 @@ class HdbscanMethod(Method):
             return condensed_tree(aligned.model, unit=unit, title=title)
         if self.outputs.plot_kind == "spanning":
             return spanning_tree(aligned.model, fit.edges, names, title=title)
-        rows, labels = training.dataset.blocks.gather().rows, aligned.renumber(fit.labels)
-        return clusters(rows, labels, names, title=title, geographic=training.needs.geographic)
+        return labelled_picture(training, aligned.renumber(fit.labels), title)
 
 
 def _warnings(fit: HdbscanFit, settings: HdbscanSettings) -> list[str]:

@@ -83,11 +83,7 @@ class KMeansMethod(Method):
             return convergence([step.inertia for step in fit.steps], label="Inertia", title=title)
         if self.outputs.plot_kind == "criterion" and fit.ranking:
             return ranking_picture(fit.ranking)
-        rows, names, total = (
-            training.drawn().rows,
-            training.features,
-            training.blocks.count,
-        )
+        rows, names, total = training.drawn().rows, training.features, training.blocks.count
         labels = model.predict(rows)
         return clusters(rows, labels, names, centers=model.centers, title=title, total=total)
 

@@ -14,7 +14,7 @@ from clusterctl.core.graph.fit import Choice, LeidenFit, fit_leiden
 from clusterctl.core.graph.rows import Table, as_singles
 from clusterctl.core.threads import in_parallel
 from clusterctl.features.needs import Needs
-from clusterctl.fitting.metric import metric_needs
+from clusterctl.fitting.metric import labelled_picture, metric_needs
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training
 from clusterctl.settings.jobs import Options
@@ -124,11 +124,9 @@ def _warnings(fit: LeidenFit) -> list[str]:
 
 def _picture(training: Training, rows: Table, labels: Ints, settings: LeidenSettings) -> "Figure":
     from clusterctl.plots.map import cluster_map
-    from clusterctl.plots.scatter import clusters
 
     chosen = f"k {settings.k}" if settings.k else f"resolution {settings.resolution:g}"
     title = f"Leiden: {settings.neighbors} neighbours, {chosen}"
     if rows.shape[1] > 2:
         return cluster_map(rows, labels, settings, title=title)
-    unscaled, names = training.dataset.blocks.gather().rows, training.features
-    return clusters(unscaled, labels, names, title=title, geographic=training.needs.geographic)
+    return labelled_picture(training, labels, title)

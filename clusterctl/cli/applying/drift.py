@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from clusterctl.cli.screen import screen
 from clusterctl.cli.summary import sizes_record
 from clusterctl.core.arrays import NOISE
 from clusterctl.core.drift import Change, compare, tally
 from clusterctl.core.model import Model
+from clusterctl.errors import DataError, DriftError
 from clusterctl.features.features import Features
 from clusterctl.files.models import SavedModel
+from clusterctl.files.read.tables import Table
 from clusterctl.files.write.shards import RowTotals
 from clusterctl.text import Grid, Part, Share
 
@@ -81,3 +84,21 @@ def _column(change: Change, features: Features) -> str:
 def _change_record(change: Change, features: Features) -> dict[str, Any]:
     of_column = change.subject is not None and change.measure != "share"
     return asdict(change) | ({"subject": _column(change, features)} if of_column else {})
+
+
+def check_drift(change: Change, features: Features, most: float, where: str = "") -> None:
+    """Fail the run if the largest change is past --max-drift."""
+    if change.distance > most:
+        raise DriftError(
+            f"drift of {change.distance:.2f} is past --max-drift {most:g}{where}:"
+            f" the {subject(change, features)} went from {change.before:.4g}"
+            f" to {change.now:.4g}. The output was written"
+        )
+
+
+def check_rows(table: Table, max_drift: float | None) -> None:
+    """Warn of a table with no rows, or refuse it if its drift was to be checked."""
+    if table.is_empty and max_drift is not None:
+        raise DataError(f"{table.label} has no rows to check for drift, so nothing was written")
+    if table.is_empty:
+        screen.warn(f"{table.label} has no rows")

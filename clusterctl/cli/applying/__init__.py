@@ -1,0 +1,1 @@
+"""What predict, proba and score share: applying a saved model to a table."""
