@@ -1,5 +1,6 @@
 """Columns that label rows, such as a class or an earlier clustering, as numbered categories."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from clusterctl.files.text import as_text
 
 # What is missing in a column of categories. There, "None" is an answer.
 GAPS = tuple(gap for gap in MISSING if gap.lower() != "none")
+WHOLE_FLOAT = r"^(-?[0-9]+)\.0$"  # how pandas writes an integer in a column with gaps
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,14 @@ def categorise(column: Array, na: Sequence[str]) -> Categories:
     return _named(_encoded(column), na)
 
 
+def categorise_keys(column: Array, na: Sequence[str]) -> Categories:
+    """The same for cells that must match those of another table, where `7.0` is `7`."""
+    found = categorise(column, na)
+    return Categories(found.codes, tuple(re.sub(WHOLE_FLOAT, r"\1", name) for name in found.names))
+
+
 def categorise_few(column: Array, na: Sequence[str], limit: int) -> Categories | None:
-    """The same, unless more than `limit` differ."""
+    """`categorise`, unless more than `limit` differ."""
     encoded = _encoded(column)
     return _named(encoded, na) if len(encoded.dictionary) <= limit else None
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from clusterctl.core.arrays import Columns, Ints
 from clusterctl.core.threads import in_parallel
-from clusterctl.features.categories import categorise, merged
+from clusterctl.features.categories import categorise_keys, merged
 from clusterctl.files import arrow
 from clusterctl.files.read.parts import Cells, Part
 from clusterctl.files.read.tables import Table
@@ -46,7 +46,7 @@ class Groups:
         parts = _held(table, [name for name in table.names if name not in by])
         counts = [cells.count for cells in parts]
         columns = [
-            merged([categorise(cells.columns[n], table.na(n)) for cells in parts]) for n in by
+            merged([categorise_keys(cells.columns[n], table.na(n)) for cells in parts]) for n in by
         ]
         codes = np.array([column.codes for column in columns])
         order = np.lexsort(codes[::-1])

@@ -3,9 +3,8 @@
 Keys are compared as text, so that CSV pairs with Parquet. Only keys and labels are held.
 """
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from clusterctl.core.arrays import Ints
 from clusterctl.core.metrics.flows import ABSENT
 from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError
-from clusterctl.features.categories import Categories, categorise, merged
+from clusterctl.features.categories import WHOLE_FLOAT, Categories, categorise_keys, merged
 from clusterctl.files import arrow
 from clusterctl.files.arrow import Array
 from clusterctl.files.read.parts import Part
@@ -25,7 +24,6 @@ from clusterctl.files.text import as_text, shown
 
 ROW_BYTES = 240  # for a row of each table, apart from their keys
 KEY_COPIES = 8  # in each table: as read, trimmed, joined, and in the hash table
-WHOLE_FLOAT = r"^(-?[0-9]+)\.0$"  # how pandas writes an integer in a column with gaps
 
 
 @dataclass(frozen=True)
@@ -69,9 +67,8 @@ def read_labelled(table: Table, key: Sequence[str], cluster_column: str) -> Labe
 
     def read(part: Part) -> tuple[list[Array], Categories]:
         cells = part.read(wanted).columns
-        clusters = categorise(cells[column], table.na(column))
-        plain = tuple(re.sub(WHOLE_FLOAT, r"\1", name) for name in clusters.names)
-        return [_key(cells[name], table.na(name)) for name in names], replace(clusters, names=plain)
+        clusters = categorise_keys(cells[column], table.na(column))
+        return [_key(cells[name], table.na(name)) for name in names], clusters
 
     found, size = Labelled(table.label, {name: [] for name in names}, []), 0
     for keys, clusters in in_parallel(read, table.parts(wanted)):

@@ -11,7 +11,7 @@ from clusterctl.core.arrays import Columns, Ints
 from clusterctl.core.model import Model
 from clusterctl.core.progress import Progress
 from clusterctl.core.threads import in_parallel
-from clusterctl.errors import DataError, FitError
+from clusterctl.errors import DataError, FitError, UsageError
 from clusterctl.features.groups import Group, Groups
 from clusterctl.files.models import GroupedModel, GroupModel
 from clusterctl.files.read.tables import Table
@@ -56,6 +56,9 @@ def fit_groups(method: Method, table: Table, options: Options, progress: Progres
     progress("reading", 0, None)
     groups, needs = Groups.of(table, options.grouping.by), method.needs(options)
     earlier = options.previous.models if options.previous else {}
+    if earlier and tuple(map(table.find.get, options.previous.by)) != groups.by:
+        by = ",".join(options.previous.by)
+        raise UsageError(f"the model of --align-to was fitted with --by {by}: leave out --by")
 
     def fit(group: Group) -> tuple[Result, Columns]:
         previous, own = earlier.get(group.key), method

@@ -10,6 +10,7 @@ from clusterctl.errors import DataError, UsageError
 from clusterctl.features.features import Features
 from clusterctl.files.models import load_model
 from clusterctl.files.read.tables import open_table
+from clusterctl.files.uris import plain
 from clusterctl.fitting.training import Training
 from clusterctl.settings.methods.kmeans import STARTS
 from clusterctl.settings.options import MAX_CLUSTERS
@@ -25,7 +26,9 @@ def continued_model(training: Training, k: object) -> Model | None:
 def is_model(path: str) -> bool:
     """Whether the start is a saved model. A pipe cannot be looked into, and holds a table."""
     if not Path(path).exists():
-        raise UsageError(f"--init {path}: give kmeans, kmeans++, random, or a file that exists")
+        raise UsageError(
+            f"--init {plain(path)}: give kmeans, kmeans++, random, or a file that exists"
+        )
     if not Path(path).is_file():
         return False
     with Path(path).open("rb") as stream:

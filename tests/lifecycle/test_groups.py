@@ -98,3 +98,31 @@ def test_names_reach_predict_and_outlast_a_refit(cli):
     ]
     assert "no cluster 7" in cli("name", "m.json", "7=Others", status=1).err
     assert "same name" in cli("name", "m.json", "1=Savers", status=2).err
+
+
+def test_a_key_matches_after_a_gap_has_made_pandas_write_it_as_a_float(run, tmp_path):
+    frame, model = stores([7, 8]), str(tmp_path / "m.json")
+    fitted = run("kmeans", frame, k=2, by=["store"], save_model=model)
+    frame.loc[0, "store"] = None
+    again = run("predict", frame, model=model)
+    assert again["cluster"][1:].tolist() == fitted["cluster"][1:].tolist()
+
+
+def test_a_model_is_not_continued_by_the_groups_of_another_column(run, tmp_path):
+    frame, model = stores([1, 2]), tmp_path / "m.json"
+    frame["floor"] = 3 - frame["store"]
+    run("kmeans", frame, k=2, columns=["x,y"], by=["store"], save_model=str(model))
+    before = model.read_bytes()
+    with pytest.raises(clusterctl.UsageError, match="fitted with --by store"):
+        run("kmeans", frame, by=["floor"], align_to=str(model), save_model=str(model))
+    assert model.read_bytes() == before
+
+
+@pytest.mark.parametrize(("by", "problem"), [([], "needs a mixture"), (["store"], "for each")])
+def test_a_refused_model_is_named_without_its_password(run, tmp_path, monkeypatch, by, problem):
+    model = tmp_path / "m.json"
+    run("kmeans", stores(["a", "b"]), k=2, by=by, save_model=str(model))
+    monkeypatch.setattr("clusterctl.files.uris.download", lambda uri: model.read_bytes())
+    with pytest.raises(clusterctl.DataError, match=problem) as refusal:
+        load_command("sample").run({"model": "s3://key:hunter2@bucket/m.json"})
+    assert "hunter2" not in str(refusal.value)

@@ -80,7 +80,8 @@ def load_any(source: str | Path | Document) -> AnyModel:
 def load_model(path: str | Path) -> SavedModel[Model]:
     """The same, for a use that takes a single model."""
     if isinstance(saved := load_any(path), GroupedModel):
-        raise DataError(f"{path} has a model for each {saved.by[0]}: fit one without --by")
+        label = uris.plain(str(path))
+        raise DataError(f"{label} has a model for each {saved.by[0]}: fit one without --by")
     return saved
 
 
@@ -88,9 +89,8 @@ def load_mixture(path: str, command: str) -> tuple["Mixture", Features]:
     """The mixture and its features, for a command that no other kind of model can serve."""
     saved = load_model(path)
     if saved.kind != "gmm":
-        raise DataError(
-            f"{command} needs a mixture, and {path} holds a {saved.kind} model: use fit-gmm -m"
-        )
+        found = f"{uris.plain(path)} holds a {saved.kind} model"
+        raise DataError(f"{command} needs a mixture, and {found}: use fit-gmm -m")
     return cast("Mixture", saved.parameters), saved.features
 
 
