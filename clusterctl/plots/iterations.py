@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FixedLocator, MaxNLocator, PercentFormatter
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.mixture.model import Mixture
@@ -44,7 +44,9 @@ def steps(
         axes.set(xlabel="", ylabel="")
         axes.set_title(f"Iteration {step}" if step else "Start", color=INK, fontsize=9.5)
         axes.set_title(f"log L {log_likelihoods[step]:,.1f}", loc="right", fontsize=8)
-        axes.locator_params(nbins=4)
+        for axis in (axes.xaxis, axes.yaxis):
+            if isinstance(locator := axis.get_major_locator(), MaxNLocator | FixedLocator):
+                locator.set_params(nbins=4)  # that of dates has no such setting
         axes.tick_params(labelsize=8, labelleft=place % across == 0)
         axes.tick_params(labelbottom=place + across >= len(shown))
     figure.supxlabel(plane.titles[0], fontsize=10)

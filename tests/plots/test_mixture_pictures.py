@@ -5,6 +5,8 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from clusterctl.core.mixture.model import Mixture
+from clusterctl.features.encoders import Date, Number
+from clusterctl.features.features import Features
 from clusterctl.plots import iterations, mixture
 from clusterctl.plots.canvas import new_axes, render
 from clusterctl.plots.criteria import Score, criterion_curves
@@ -95,6 +97,13 @@ def test_steps_show_the_start_the_end_and_all_of_a_short_fit(count):
     titles = [axes.get_title("left") for axes in figure.axes]
     assert len(set(titles)) == min(count, 16)
     assert (titles[0], titles[-1]) == ("Start", f"Iteration {count - 1}" if count > 1 else "Start")
+
+
+@pytest.mark.filterwarnings("error")
+def test_steps_draw_an_axis_of_dates_without_a_warning():
+    model, rows, _ = example(2)
+    features = Features((Date(column="day"), Number(column="x")))
+    assert render(iterations.steps([model], [0.0], rows[:50], features), "svg")
 
 
 @pytest.mark.parametrize("values", [[-5.0], [-5.0, -5.0], [-9.0, -5.0, -4.99, -4.99]])
