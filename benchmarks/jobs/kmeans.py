@@ -32,7 +32,7 @@ WIDE, SMALL = Data(200_000, 64, 100), Data(300, 3, 3)
 JOBS = [
     kmeans("kmeans", Data(2_000_000, 8, 100), SCIKITS, 3),
     kmeans("kmeans, wide", WIDE, SCIKITS, 2),
-    kmeans("kmeans, wide, faiss", WIDE, ["faiss"], 1),
+    kmeans("kmeans, wide, faiss", WIDE, ["faiss"], 1.5),
     kmeans("kmeans, small", SMALL, ["scikit-learn"], 2),
     silhouette("silhouette", Data(50_000, 10, 10), 5),
     silhouette("evaluate, small", SMALL, 2),

@@ -60,7 +60,7 @@ JOBS = [
     select("select-k, 14 shapes, short", Data(2_000, 4, 4), "", MCLUST, 3),
     select("select-k, small", SMALL, FOUR_SHAPES, SCIKIT_SEARCH, 2),
     fit("fit-gmm, narrow", Data(1_000_000, 2, 20), 8),
-    fit("fit-gmm, 10 columns", Data(500_000, 10, 10), 5),
+    fit("fit-gmm, 10 columns", Data(500_000, 10, 10), 7),
     fit("fit-gmm, small", SMALL, 2),
     first_run(fit("fit-gmm", SMALL, 1)),
     first_run(select("select-k", SMALL, "", {}, 1)),

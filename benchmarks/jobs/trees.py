@@ -41,7 +41,7 @@ SMALL_JOBS = [hdbscan(SMALL, "scikit-learn", 2), dendrogram(SMALL, "ward", "scik
 JOBS = [
     hdbscan(NARROW, "fast_hdbscan", 5),
     hdbscan(MIDDLING, "fast_hdbscan", 5),
-    hdbscan(NARROW, "quitefastmst", 1),
+    hdbscan(NARROW, "quitefastmst", 1.5),
     hdbscan(MIDDLING, "quitefastmst", 1),
     hdbscan(Data(20_000, 64, 10), "quitefastmst", 2),
     dendrogram(NARROW, "single", "genieclust", 1),

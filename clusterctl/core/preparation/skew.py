@@ -40,6 +40,10 @@ def choose_powers(sample: Floats, k: int | None) -> list[Power | None]:
 
 
 def _chosen(sample: Floats, k: int | None) -> Powers:
+    if sample.shape[1] > len(
+        sample
+    ):  # a pilot's groups would then be chance, and so would their skew
+        return {}
     sample = sample[:: len(sample) // (ROWS + 1) + 1]
     guesses = {
         at: guess for at, own in enumerate(sample.T) if (guess := _first_guess(present(own)))
