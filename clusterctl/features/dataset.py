@@ -61,6 +61,18 @@ class Dataset:
         """Where the other rows are."""
         return np.delete(np.arange(self.rows), self.positions)
 
+    def subset(self, kept: Bools) -> "Dataset":
+        """The dataset in which only these of the usable rows are usable."""
+        counts = self.shards.fetch(lambda rows: rows.count)
+        masks = np.split(kept, np.cumsum(counts)[:-1])
+        shards = self.shards.map(UsableRows.subset, masks)
+        return replace(
+            self,
+            blocks=blocks_of(shards, [int(mask.sum()) for mask in masks], self.features.width),
+            carried={name: merged([column], kept) for name, column in self.carried.items()},
+            shards=shards,
+        )
+
     def spread(self, values: NDArray[Any], absent: Any) -> NDArray[Any]:
         """A value for each row of the table, from those of the usable rows."""
         every = np.full((self.rows, *values.shape[1:]), absent, values.dtype)

@@ -73,6 +73,23 @@ class UsableRows(Blocks):
         other._blocks = _stored(blocks, self._blocks.allowance)
         return other
 
+    def subset(self, kept: Bools) -> Self:
+        """The same shard, in which only these of the usable rows are usable."""
+
+        def chosen(block: Block) -> Block:
+            own = kept[block.start :][: len(block.rows)]
+            return Block(block.rows[own], block.weights[own])
+
+        other, done = copy(self), 0
+        other.count, other._masks = int(kept.sum()), SpillList(self._masks.allowance)
+        other._blocks = _stored(_evenly(self.each(chosen), self.width), self._blocks.allowance)
+        for usable in self.masks():
+            narrowed, count = usable.copy(), int(usable.sum())
+            narrowed[usable] = kept[done : done + count]
+            other._masks.append(narrowed, len(narrowed))
+            done += count
+        return other
+
     def _recording(self, converted: Iterable[tuple[Block, Bools, Floats]]) -> Iterator[Block]:
         for run, usable, gaps in converted:
             whole = len(run.rows) == len(usable)

@@ -16,8 +16,7 @@ from clusterctl.errors import UsageError
 from clusterctl.features.needs import Needs
 from clusterctl.files.models import SavedModel, named, save_model
 from clusterctl.fitting.dominance import dominance_warnings
-from clusterctl.fitting.report import Picture
-from clusterctl.fitting.report import Report as Report
+from clusterctl.fitting.report import Picture, Report
 from clusterctl.fitting.scoring import training_digest
 from clusterctl.fitting.training import Aligned, Training
 from clusterctl.settings.jobs import Options

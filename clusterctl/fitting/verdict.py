@@ -1,8 +1,8 @@
 """Whether a table has groups, for every command that chooses k."""
 
 from clusterctl.core.structure.verdict import Structure, judge
+from clusterctl.fitting.command_line import command_line
 from clusterctl.fitting.training import Training
-from clusterctl.fitting.typed import command_line
 
 
 def structure_of(training: Training, seed: int = 0) -> Structure:

@@ -273,3 +273,10 @@ def test_a_row_of_totals_is_never_clustered_silently(desk, place):
 def test_rare_counts_and_one_large_value_are_not_totals(desk):
     table = long_table(flag=[1, 1, *[0] * 18], count=[3, 0, 2, 1, *[0] * 16], x=[*range(19), 1e4])
     assert not desk.read(table).warnings
+
+
+def test_a_subset_keeps_its_rows_and_their_places(desk, small_parts):
+    dataset = desk.read(table(x=["", *X[1:]], y=X), missing="skip")
+    subset = dataset.subset(np.arange(ROWS - 1) % 3 == 1)
+    assert subset.positions.tolist() == list(range(2, ROWS, 3))
+    assert subset.blocks.gather().rows[:, 0].tolist() == list(X[2::3])

@@ -11,7 +11,8 @@ from clusterctl.core.selection.mixtures import select_k
 from clusterctl.errors import UsageError
 from clusterctl.features.needs import Needs
 from clusterctl.fitting.methods.gmm import facts_of, in_file_units, scores_record, warnings_of
-from clusterctl.fitting.result import Method, Report, Result
+from clusterctl.fitting.report import Report
+from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training
 from clusterctl.settings.jobs import Options
 from clusterctl.settings.methods.kmeans import Criterion, KMeansSettings

@@ -9,6 +9,7 @@ from typing import Any
 
 from clusterctl.core.structure.verdict import Structure
 from clusterctl.features.needs import Needs
+from clusterctl.fitting.command_line import command_line
 from clusterctl.fitting.frames import Frame, fit_frame
 from clusterctl.fitting.methods.segment.choice import alternatives_to, choose
 from clusterctl.fitting.methods.segment.cuts import REPEATABLE, best_cut
@@ -22,7 +23,6 @@ from clusterctl.fitting.methods.segment.segmentation import Alternative, Segment
 from clusterctl.fitting.methods.segment.trials import Sample, Trial
 from clusterctl.fitting.result import Method, Result
 from clusterctl.fitting.training import Training
-from clusterctl.fitting.typed import command_line
 from clusterctl.fitting.verdict import structure_of
 from clusterctl.settings.features import Choosing
 from clusterctl.settings.jobs import Options

@@ -10,7 +10,7 @@ import numpy as np
 
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.metrics.external import compare
-from clusterctl.core.metrics.internal import silhouette
+from clusterctl.core.metrics.silhouette import silhouette
 from clusterctl.core.model import Model
 from clusterctl.core.structure.boundaries import weakest_boundary
 from clusterctl.core.structure.steps import STEP_SHARE, smoothed
