@@ -53,8 +53,9 @@ def check_outside(table: "Table", options: Options, *, whole_rows: bool) -> None
     for flag, path in options.outputs.items():
         if table.is_at(path) and not (flag == "-o" and replaceable):
             raise _overwriting(flag, path, "the input")
-    if is_in_place(options) and table.footer_warnings():
-        raise _overwriting("-o", options.outputs["-o"], "the input, and lose its footer")
+    titled = table.dialect and table.dialect.has_title
+    if is_in_place(options) and (titled or table.footer_warnings()):
+        raise _overwriting("-o", options.outputs["-o"], "the input, and lose its title or footer")
 
 
 def wants_points(labelling: Labelling) -> bool:

@@ -62,10 +62,11 @@ def test_whole_rows_and_a_continued_model_may_replace_their_own(run, line, file)
     assert (done.returncode, changed) == (0, [file])
 
 
-def test_rows_do_not_replace_a_file_whose_footer_they_would_lose(run, tmp_path):
-    (tmp_path / "d.csv").write_text(text := "x,y\n1,2\n3,4\n5,7\n\nSource: a survey of shops\n")
+@pytest.mark.parametrize("form", ["{}\nSource: a survey of shops\n", "Shops in May\n\n{}"])
+def test_rows_do_not_replace_a_file_whose_title_or_footer_they_would_lose(run, tmp_path, form):
+    (tmp_path / "d.csv").write_text(text := form.format("x,y\n1,2\n3,4\n5,7\n"))
     for line in ("predict m.json -o d.csv", "kmeans -k 2 d.csv -o d.csv"):
-        assert "lose its footer" in run(line)[0].stderr
+        assert "lose its title or footer" in run(line)[0].stderr
     assert (tmp_path / "d.csv").read_text() == text
 
 

@@ -3,7 +3,8 @@ import pytest
 from sklearn import metrics
 
 from clusterctl.core.metrics import groups as groups_module
-from clusterctl.core.metrics.internal import calinski_harabasz, davies_bouldin, silhouette
+from clusterctl.core.metrics.internal import calinski_harabasz, davies_bouldin
+from clusterctl.core.metrics.silhouette import silhouette
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.errors import FitError
 

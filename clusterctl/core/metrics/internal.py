@@ -10,11 +10,8 @@ from numpy.typing import ArrayLike
 
 from clusterctl.core.arrays import Floats
 from clusterctl.core.metrics.groups import Groups
-from clusterctl.core.metrics.silhouette import silhouette
 from clusterctl.core.spatial.distances import Metric
 from clusterctl.errors import FitError
-
-__all__ = ["calinski_harabasz", "davies_bouldin", "silhouette"]
 
 AT_ONCE = 512  # means whose distances to all the others are held together
 

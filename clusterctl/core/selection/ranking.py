@@ -57,10 +57,11 @@ def widening(first: range, limit: int, step: int, settled: Callable[[], bool]) -
 def internal_index(name: str, sample: Block, labels: ArrayLike) -> float | None:
     """One of `INDICES` for a sample's labels, if it is defined."""
     from clusterctl.core.metrics import internal
+    from clusterctl.core.metrics.silhouette import silhouette
 
     with suppress(FitError):
         if name == "silhouette":
-            return internal.silhouette(sample.rows, labels, weights=sample.weights).mean
+            return silhouette(sample.rows, labels, weights=sample.weights).mean
         index = internal.davies_bouldin if name == "davies-bouldin" else internal.calinski_harabasz
         return index(sample.rows, labels, weights=sample.weights)
     return None

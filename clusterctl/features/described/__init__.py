@@ -7,6 +7,7 @@ from functools import partial
 from clusterctl.core.arrays import Floats, Ints
 from clusterctl.core.profile.variables import Variables
 from clusterctl.core.progress import Progress
+from clusterctl.core.threads import in_parallel
 from clusterctl.errors import DataError
 from clusterctl.features.categories import Categories
 from clusterctl.features.choice.codes import check_codes
@@ -75,8 +76,9 @@ def read_described(
     left_out |= {n: why for n, why in reasons.items() if n not in categories and n not in texts}
     # A tally has units only if some cells had to be read as text.
     bare = [n for n, t in survey.tallies.items() if t.numbers == survey.rows and not t.units]
+    numbers = zip(numeric, in_parallel(columns.numbers, numeric), strict=True)
     variables = Variables(
-        {own: each for name in numeric for own, each in _flattened(name, columns.numbers(name))},
+        {own: each for name, values in numbers for own, each in _flattened(name, values)},
         categories,
         spellings(table, numeric, bare, list(categories)) if rules else {},
         {name: partial(columns.texts, name) for name in texts},

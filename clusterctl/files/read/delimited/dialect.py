@@ -35,6 +35,11 @@ class Dialect:
     layout: Layout
     warning: str | None
 
+    @property
+    def has_title(self) -> bool:
+        """Whether lines other than the header were found above the data."""
+        return sum(row.stop <= self.start for row in self.layout.rows) > any(self.titles)
+
 
 def detect_dialect(head: bytes, reading: Reading, label: str) -> Dialect:
     """The dialect of a file that starts with these bytes, as far as `reading` leaves it open."""
