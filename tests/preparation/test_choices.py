@@ -95,6 +95,7 @@ def test_ids_dates_and_years_are_told_from_measures(rng):
         "key": rng.integers(12, size=N),
         "ring-number": rng.integers(3, size=N),
         "lines_of_code": rng.integers(10, 9000, N),
+        "sensor (NO2)": np.round(np.random.default_rng(1).normal(1400, 300, N)),
         "minutes_phone": rng.integers(600, size=N),
         "amount_paid": rng.integers(10**4, 10**5, N),
         "sku_count": rng.integers(40, size=N),

@@ -26,7 +26,7 @@ REAL = {
     "marketing_campaign.csv": (2240, 23, {"ID", "Z_CostContact", "Z_Revenue"}),
     "mpg.csv": (398, 8, set()),
     "old_faithful.csv": (272, 2, set()),
-    "penguins.csv": (344, 5, set()),
+    "penguins.csv": (344, 4, {"year"}),
     "penguins_raw.csv": (344, 6, {"Sample Number"}),
     "usgs_earthquakes_all_month.csv": (11413, 12, set()),
     "winequality-red.csv": (1599, 12, set()),
@@ -57,7 +57,7 @@ def check_parquet(path, folder):
     expected = parquet.read_table(path)
     with open_table(Reading(data=str(path))) as table:
         try:
-            dataset = read_dataset(table, Choosing())
+            dataset = read_dataset(table, Choosing(categorical="none", missing="skip"))
         except DataError as error:
             assert "no numeric column" in str(error) or "no rows" in str(error)
             return

@@ -76,7 +76,8 @@ class WholeNumbers:
             return ID
         if re.fullmatch(_PHONE, self.words) and low >= 1e6:
             return ID
-        numbered = weak and self.words.endswith((" no", " nr", " number"))
+        ending = self.words.endswith((" no", " nr", " number"))
+        numbered = weak and ending and not re.search(r"\d\W*$", self.name)  # NO2 is a gas
         return LIKE_AN_ID if numbered or self._is_issued() else None
 
     @cached_property
