@@ -15,14 +15,15 @@ RELEASED = os.environ.get("CLUSTERCTL_RELEASED")
 CARDS = Published(8950, 18, 0, name="real/CC GENERAL.csv")
 REAL = {
     "credit cards": CARDS,
-    "earthquakes": Published(11_216, 22, 0, name="real/usgs_earthquakes_all_month.csv"),
+    "earthquakes": Published(11_413, 22, 0, name="real/usgs_earthquakes_all_month.csv"),
     "telco": Published(7043, 21, 0, name="tables/telco_churn.csv"),
     "RFM": Published(3711, 7, 0, name="tables/rfm_retail.csv"),
 }
 
 
 def job(name, words, data, target, style="real", theirs=None):
-    ours, peer = f"clusterctl {words} -q -o out.csv", f"{RELEASED} {theirs or words} -q -o out.csv"
+    ours = f"clusterctl {words} -q -o out.csv"
+    peer = f"env -u PYTHONPATH {RELEASED} {theirs or words} -q -o out.csv"  # or it would import us
     return Job(name, data, ours, {"the last release": peer}, target, styles=(style,))
 
 

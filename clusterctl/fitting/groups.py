@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from threading import Lock
 from typing import TypeVar
 
 import numpy as np
@@ -23,6 +25,7 @@ from clusterctl.text import counted, listed
 T = TypeVar("T")
 
 MOST_WARNINGS = 10
+FEWEST_PARALLEL_ROWS = 1000  # smaller fits are mostly Python, so threads would only contend
 
 
 @dataclass(frozen=True)
@@ -60,14 +63,17 @@ def fit_groups(method: Method, table: Table, options: Options, progress: Progres
         by = ",".join(options.previous.by)
         raise UsageError(f"the model of --align-to was fitted with --by {by}: leave out --by")
 
+    one_at_a_time = Lock()
+
     def fit(group: Group) -> tuple[Result, Columns]:
         previous, own = earlier.get(group.key), method
         if previous:
             own = method.under(method.settings.inheriting(previous.settings, options.given))
-        result = own.fit(Training(group.table, replace(options, previous=previous), needs))
-        if options.saving.save_model:
-            _ = result.saved  # on this thread too
-        return result, result.usable_columns
+        with one_at_a_time if len(group.positions) < FEWEST_PARALLEL_ROWS else nullcontext():
+            result = own.fit(Training(group.table, replace(options, previous=previous), needs))
+            if options.saving.save_model:
+                _ = result.saved  # on this thread too
+            return result, result.usable_columns
 
     outcomes: list[tuple[Result, Columns] | Exception] = []
     for outcome in in_parallel(lambda group: _attempt(fit, group), groups.members):
